@@ -1,0 +1,5 @@
+from models_ml.settings import Section
+
+
+class GraphSettings(Section):
+    """The [graph] table of a study file."""

@@ -1,0 +1,5 @@
+from models_ml.settings import Section
+
+
+class SearchSettings(Section):
+    """The [search] table of a study file."""

@@ -1,0 +1,5 @@
+from models_ml.settings import Section
+
+
+class TextSettings(Section):
+    """The [text] table of a study file."""
