@@ -1,0 +1,153 @@
+"""The study file: one TOML document that describes a study whole. No database is needed to read it."""
+
+import hashlib
+import tomllib
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import tomli_w
+from pydantic import Field, ValidationError, model_validator
+
+from labeling.studies.questions import Question
+from models_ml.active.settings import ActiveSettings
+from models_ml.errors import InputError
+from models_ml.estimates.settings import FindingsSettings
+from models_ml.graph.settings import GraphSettings
+from models_ml.logs.settings import SearchSettings
+from models_ml.settings import Privacy, Section
+from models_ml.text.settings import TextSettings
+from models_ml.votes.settings import ConsensusSettings, OverlapSettings, QualitySettings
+
+FORMAT = 1
+MAX_BYTES = 1_000_000
+BUNDLED = Path(str(files("fixtures")))
+
+
+class Example(Section):
+    text: str = Field(min_length=1)
+    answer: str = Field(description="The id of the right option of the label question.")
+    why: str = ""
+
+
+class DeskSettings(Section):
+    lease_minutes: float = Field(30, gt=0, le=43200, description="How long an item stays reserved for one annotator.")
+    gold_share: float = Field(0.05, ge=0, le=0.5, description="How often a gold item is mixed in, if there are any.")
+    quiz_pass: float = Field(0.8, ge=0, le=1, description="The share of the quiz that an annotator must get right.")
+
+
+class StudySpec(Section):
+    format: int = FORMAT
+    name: str = Field(min_length=1, max_length=120)
+    kind: Literal["text", "search"] = "text"
+    description: str = ""
+    seed: int = Field(0, ge=0, lt=2**31)
+    positive: str = Field("", description="The class that the study is looking for, if there is one.")
+    batch_size: int = Field(100, ge=1, le=1_000_000)
+    instructions: str = Field("", description="Markdown.")
+    consent: str = Field("", description="Markdown. Annotators agree to it before their first item.")
+    questions: list[Question] = Field(min_length=1, max_length=50)
+    examples: list[Example] = []
+    quiz: list[Example] = []
+    desk: DeskSettings = DeskSettings()
+    overlap: OverlapSettings = OverlapSettings()
+    consensus: ConsensusSettings = ConsensusSettings()
+    quality: QualitySettings = QualitySettings()
+    privacy: Privacy = Privacy()
+    search: SearchSettings = SearchSettings()
+    graph: GraphSettings = GraphSettings()
+    text: TextSettings = TextSettings()
+    active: ActiveSettings = ActiveSettings()
+    findings: FindingsSettings = FindingsSettings()
+
+    @cached_property
+    def label_question(self) -> Question:
+        """The question whose answers are votes: the first single choice or scale that everyone must answer."""
+        for question in self.questions:
+            if question.type in ("single", "scale") and question.required and question.show_if is None:
+                return question
+        raise ValueError("one question must be a required single choice or scale with no show_if; it gives the label")
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return list(dict.fromkeys(option.vote for option in self.label_question.options if option.vote))
+
+    @cached_property
+    def votes(self) -> dict[str, str | None]:
+        """The class of each choice. Imported votes may name a class where the desk names an option."""
+        by_option = {option.id: option.vote or None for option in self.label_question.options}
+        return {**{name: name for name in self.classes}, **by_option}
+
+    @cached_property
+    def consent_version(self) -> str:
+        return hashlib.sha256(self.consent.encode()).hexdigest()[:8] if self.consent else ""
+
+    @model_validator(mode="after")
+    def check_follow_ups(self) -> Self:
+        earlier: dict[str, list[str]] = {}
+        for question in self.questions:
+            if question.id in earlier:
+                raise ValueError(f"two questions have the id “{question.id}”")
+            condition = question.show_if
+            if condition and not set(condition.options) <= set(earlier.get(condition.question, [])):
+                raise ValueError(f"show_if of “{question.id}” must name an earlier question and ids of its options")
+            earlier[question.id] = question.option_ids
+        return self
+
+    @model_validator(mode="after")
+    def check_classes(self) -> Self:
+        if len(self.classes) < 2:
+            raise ValueError(f"the options of “{self.label_question.id}” must vote for at least two classes")
+        for key, name in (("positive", self.positive), ("consensus.fallback", self.consensus.fallback)):
+            if name and name not in self.classes:
+                raise ValueError(f"{key} is “{name}”, but the classes are {', '.join(self.classes)}")
+        if self.kind == "search" or self.consensus.method == "threshold":
+            if len(self.classes) != 2 or not self.positive:
+                raise ValueError("a search study, or the threshold rule, needs two classes and one named as positive")
+        for example in self.examples + self.quiz:
+            if example.answer not in self.label_question.option_ids:
+                raise ValueError(f"the answer “{example.answer}” is not an option of “{self.label_question.id}”")
+        return self
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every setting, defaults too, so that a later change of a default does not change a stored study."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    def as_toml(self) -> str:
+        return tomli_w.dumps(self.as_dict(), multiline_strings=True)
+
+
+def check_spec(document: dict[str, Any], source: str) -> StudySpec:
+    version = document.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{source} has format {version}, from a newer Tallyloop. Upgrade to open it.")
+    try:
+        return StudySpec.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
+        cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise InputError(": ".join(filter(None, [source, place, cause.removeprefix("Value error, ")]))) from error
+
+
+def parse_spec(content: bytes, source: str) -> StudySpec:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{source} is too large for a study file (over {MAX_BYTES:,} bytes).")
+    try:
+        return check_spec(tomllib.loads(content.decode("utf-8-sig")), source)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source} is not UTF-8 text. Save it again as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source} is not a TOML study file: {error}") from error
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+
+
+def load_spec(name_or_path: str | Path) -> StudySpec:
+    path = BUNDLED / f"{name_or_path}.toml" if name_or_path in bundled_names() else Path(name_or_path)
+    if not path.is_file():
+        raise InputError(f"{name_or_path} is neither a study file nor a bundled study ({', '.join(bundled_names())}).")
+    return parse_spec(path.read_bytes(), path.name)
