@@ -1,0 +1,66 @@
+"""Rows of text as a frame, without the rows that could not be stored or exported later."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from models_ml.files import limits
+from models_ml.files.source import Source
+
+CHUNK_ROWS = 50_000
+CHUNK_CHARACTERS = 4 * 1024**2
+SURROGATE = re.compile("[\ud800-\udfff]")
+HALF_CHARACTER = "it holds half an emoji, or bytes in another encoding than the file's start. Save the file as UTF-8."
+
+
+def frame_of_columns(names: Sequence[str], columns: Sequence[pa.Array], numbers: Sequence[int]) -> pd.DataFrame:
+    frame = pd.DataFrame({place: pd.array(column, dtype="str") for place, column in enumerate(columns)}, copy=False)
+    frame.index = pd.Index(np.asarray(numbers, dtype="int64"), name="row")
+    return frame.set_axis(list(names), axis=1)
+
+
+def columns_of_rows(source: Source, rows: dict[int, Sequence[str]], width: int) -> tuple[list[pa.Array], Sequence[int]]:
+    """Rows by number, each `width` cells long, as columns and their row numbers."""
+    try:
+        columns = list(zip(*rows.values(), strict=True)) or [()] * width
+        return [pa.array(column, pa.large_string()) for column in columns], list(rows)
+    except UnicodeEncodeError:
+        broken = {number: row for number, row in rows.items() if any(map(SURROGATE.search, row))}
+    for number, row in broken.items():
+        source.refuse(number, HALF_CHARACTER, show_row(row))
+    return columns_of_rows(source, {number: row for number, row in rows.items() if number not in broken}, width)
+
+
+def show_row(cells: Sequence[str]) -> str:
+    """A refused row, short and safe to store."""
+    text = " | ".join(cell[:200] for cell in cells[:30])
+    return SURROGATE.sub("\ufffd", text).replace("\0", "\ufffd")[:1000]
+
+
+def refuse_rows(source: Source, frame: pd.DataFrame, bad: pd.Series | np.ndarray, cause: str) -> pd.DataFrame:
+    """The frame without its `bad` rows, each of which is refused."""
+    if not bad.any():
+        return frame
+    for number, *cells in frame[bad].itertuples(name=None):
+        source.refuse(number, cause, show_row([str(cell) for cell in cells]))
+    return frame[~bad]
+
+
+def keep_sound_rows(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
+    """Drops empty rows, and refuses those with a NUL or an oversized cell."""
+    empty, nul, oversized = np.ones(len(frame), bool), np.zeros(len(frame), bool), np.zeros(len(frame), bool)
+    for _, column in frame.items():
+        cells = pa.array(column)
+        if empty.any():
+            empty &= np.asarray(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
+        nul |= np.asarray(pc.match_substring_regex(cells, r"\x00"))
+        if (pc.max(pc.binary_length(cells)).as_py() or 0) > limits.CELL_CHARACTERS:
+            oversized |= np.asarray(pc.utf8_length(cells)) > limits.CELL_CHARACTERS
+    refuse_rows(source, frame, nul, "it holds a NUL character. Remove it.")
+    refuse_rows(source, frame, oversized & ~nul, f"a cell is over the limit of {limits.CELL_CHARACTERS:,} characters.")
+    dropped = empty | nul | oversized
+    return frame[~dropped] if dropped.any() else frame

@@ -1,0 +1,82 @@
+"""Which column plays which role."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from models_ml.files.source import Source
+
+# Other tools' names for a role, likeliest first.
+SYNONYMS: dict[str, tuple[str, ...]] = {
+    "item": ("item id", "id str", "tweet id", "status id", "task", "task id", "id", "doc id", "post id", "unit id"),
+    "text": ("full text", "tweet text", "tweet", "content", "body", "sentence", "message", "comment", "post"),
+    "worker": ("worker id", "annotator", "annotator id", "rater", "rater id", "coder", "labeler", "judge"),
+    "label": ("answer", "vote", "class", "category", "annotation", "choice", "rating"),
+    "time": ("timestamp", "created at", "datetime", "query time", "submit time", "date"),
+    "query": ("search", "search query", "query text", "search term"),
+    "url": ("click url", "clicked url", "link"),
+    "user": ("user id", "anon id", "author id", "client id"),
+    "session": ("session id",),
+    "region": ("state",),
+    "zip": ("zip code", "zcta", "postal code", "postcode"),
+    "county": ("fips", "county fips"),
+    "clicks": ("click count",),
+    "language": ("lang",),
+    "src": ("source",),
+    "dst": ("target",),
+}
+
+
+def fold_name(name: str) -> str:
+    """`Worker ID`, `worker_id` and `WorkerId` are one name."""
+    return re.sub(r"[\s_\-\ufeff]+", "", name).casefold()
+
+
+def header_words(roles: Iterable[str] = (), mapping: Mapping[str, str] | None = None) -> frozenset[str]:
+    """The folded names by which a header row is recognised."""
+    usual = (name for role, synonyms in SYNONYMS.items() for name in (role, *synonyms))
+    return frozenset(map(fold_name, (*usual, *roles, *(mapping or {}).values()))) - {""}
+
+
+def guess_roles(columns: Sequence[str], roles: Sequence[str]) -> dict[str, str]:
+    """Role to column, by name and then by synonym: a proposal for the user to check."""
+    found: dict[str, str] = {}
+    candidates = [(role, role) for role in roles] + [(role, name) for role in roles for name in SYNONYMS.get(role, ())]
+    for role, name in candidates:
+        matches = [column for column in _named(columns, name) if column not in found.values()]
+        if matches and role not in found:
+            found[role] = matches[0]
+    return found
+
+
+def match_roles(
+    source: Source, columns: Sequence[str], required: Sequence[str], optional: Sequence[str], mapping: Mapping[str, str]
+) -> dict[str, str]:
+    """Role to column. A role mapped to "" is left out. Only a required role is ever found by a synonym."""
+    found = {}
+    for role in dict.fromkeys((*mapping, *required, *optional)):
+        name = mapping.get(role, role)
+        taken = {fold_name(column) for other, column in mapping.items() if other != role}
+        free = columns if role in mapping else [column for column in columns if fold_name(column) not in taken]
+        matches = _named(free, name) if name else []
+        if not matches and role in required and role not in mapping:
+            claimed = taken | {fold_name(other) for other in (*required, *optional)}
+            synonyms = [synonym for synonym in SYNONYMS.get(role, ()) if fold_name(synonym) not in claimed]
+            matches = [column for synonym in synonyms for column in _named(free, synonym)]
+        if len(matches) > 1:
+            raise source.error(f'the columns {quoted(matches)} could each be "{role}". Rename one of them.')
+        if matches:
+            found[role] = matches[0]
+        elif role in required or (name and fold_name(name) != fold_name(role)):
+            raise source.error(f'there is no column "{name or role}". The columns are {quoted(columns)}.')
+    return found
+
+
+def _named(columns: Sequence[str], name: str) -> list[str]:
+    if list(columns).count(name) == 1:
+        return [name]
+    return [column for column in columns if fold_name(column) == fold_name(name)]
+
+
+def quoted(names: Iterable[str], most: int = 20) -> str:
+    listed = [f'"{name[:40]}"' for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")

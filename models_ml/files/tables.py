@@ -1,0 +1,85 @@
+"""The one reader behind every upload and command."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from models_ml.files import limits
+from models_ml.files.cells import keep_sound_rows, refuse_rows
+from models_ml.files.formats import read_chunks
+from models_ml.files.roles import match_roles
+from models_ml.files.source import Source
+
+ID_ROLES = frozenset({"item", "id", "worker", "user", "session", "src", "dst"})
+RUINED_ID = r"\d(?:[.,]\d+)?[eE]\+\d{2,3}"
+
+
+def read_table(
+    path: Source | Path | str,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    mapping: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """A file's rows, with every cell a string ("" for a blank) and the row's number in the file as the index.
+
+    Role columns are found whatever their case and renamed to the role; `mapping` gives a role's column where its
+    name differs. Other columns are kept. Spaces around a role's cells are dropped, except in `text`.
+    """
+    chunks = list(iter_table(path, required, optional, mapping))
+    return chunks[0] if len(chunks) == 1 else pd.concat(chunks).fillna("").astype("str")
+
+
+def iter_table(
+    path: Source | Path | str,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    mapping: Mapping[str, str] | None = None,
+) -> Iterator[pd.DataFrame]:
+    """`read_table` in chunks of a few megabytes. In JSON, a later chunk may bring further columns."""
+    source = Source.of(path)
+    has_header = has_rows = False
+    for chunk in read_chunks(source, (*required, *optional), mapping):
+        has_header = True
+        if len(chunk.columns) > limits.COLUMNS:
+            raise source.error(f"it has {len(chunk.columns):,} columns, over the limit of {limits.COLUMNS:,}.")
+        sound = keep_sound_rows(source, chunk)
+        columns = [name.strip().lstrip("\ufeff") for name in sound.columns]
+        roles = match_roles(source, columns, required, optional, mapping or {})
+        frame = _check_roles(source, _name_columns(sound, columns, roles, (*optional, *(mapping or ()))), list(roles))
+        if len(frame):
+            has_rows = True
+            yield frame
+    if not has_rows:
+        raise source.error("it has a header but no usable rows." if has_header else "the file is empty.")
+
+
+def _name_columns(
+    frame: pd.DataFrame, columns: list[str], roles: dict[str, str], reserved: Sequence[str]
+) -> pd.DataFrame:
+    """Names roles' columns after them, and gives every other column a name of its own."""
+    named: dict[str, pd.Series] = {}
+    for place, name in enumerate(columns):
+        cells = frame.iloc[:, place]
+        if played := [role for role, column in roles.items() if column == name]:
+            named.update(dict.fromkeys(played, cells))
+        elif name or (cells != "").any():
+            name = name or f"column {place + 1}"
+            while name in named or name in roles or name in reserved:
+                name = f"{name} ({place + 1})"
+            named[name] = cells
+    return pd.DataFrame(named, index=frame.index, copy=False)
+
+
+def _check_roles(source: Source, frame: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
+    frame = frame.assign(**{role: frame[role].str.strip() for role in roles if role != "text"})
+    for role in roles:
+        if role in ID_ROLES:
+            ruined = frame[role].str.fullmatch(RUINED_ID)
+            if ruined.any():
+                cause = (
+                    f"a spreadsheet has rounded the {role} to a number like {frame[role][ruined].iloc[0]}, and its "
+                    "digits are lost. Export the original again, with that column as text."
+                )
+                frame = refuse_rows(source, frame, ruined, cause)
+    return frame
