@@ -1,0 +1,1 @@
+from tests.standins.fixtures import clock, mturk, prolific, standins  # noqa: F401
