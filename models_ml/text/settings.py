@@ -1,5 +1,53 @@
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
 from models_ml.settings import Section
+
+ModelName = Literal[
+    "default",
+    "ngrams",
+    "regression",
+    "cnn",
+    "cnn-characters",
+    "averaged-vectors",
+    "weighted-probabilities",
+    "weighted-counts",
+    "transformer",
+]
 
 
 class TextSettings(Section):
     """The [text] table of a study file."""
+
+    drop_retweets: bool = Field(False, description="Leave retweets out on import.")
+    languages: tuple[Annotated[str, Field(pattern="^[a-z]{2,3}$")], ...] = Field(
+        (), description='Keep only these languages, as ISO 639 codes such as "en". Empty keeps all.'
+    )
+    since: date | None = Field(None, description="Leave out texts from before this day.")
+    until: date | None = Field(None, description="Leave out texts from after this day.")
+    skip_months: tuple[Annotated[int, Field(ge=1, le=12)], ...] = Field(
+        (), description="Leave out texts from these months (1 to 12) of every year."
+    )
+
+    model: ModelName = Field("default", description="The classifier that each run trains.")
+    encoder: str = Field(
+        "intfloat/e5-small-v2", description="The default model's sentence encoder: a hub name or a folder."
+    )
+    transformer: str = Field(
+        "distilbert/distilbert-base-uncased",
+        description='What the "transformer" model fine-tunes: a hub name or a folder.',
+    )
+    vectors: str = Field(
+        "", description="A GloVe or word2vec file for the models on word vectors. Empty trains word2vec on the corpus."
+    )
+    epochs: int | None = Field(
+        None, ge=1, le=100, description="Passes over the labels. By default 10 for the CNN and 3 for a transformer."
+    )
+
+    @model_validator(mode="after")
+    def dates_are_in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"since ({self.since}) is after until ({self.until})")
+        return self

@@ -1,0 +1,124 @@
+"""Which rows of an imported file belong in the corpus, and which of them say the same thing."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from models_ml.text.settings import TextSettings
+
+RETWEET_PREFIX = r"^\s*(?i:rt) @\w+:?"
+LINK_OR_HANDLE = r"https?://\S+|<url>|<user>|\B@\w+"
+# Brackets, colons, question marks and emoji are not here: ":)" and ":(" must not share a label.
+IDLE_PUNCTUATION = ".,!\"'“”‘’…#*~|"
+UNDETERMINED_LANGUAGES = ["", "und", "zxx", "qam", "qct", "qht", "qme", "qst"]
+ENGLISH_GIVEAWAYS = r"(?i)\b(the|and|you|that|with|this|have|just|got|your|about|from|they|what|getting|it's|i'm)\b"
+FEWEST_WORDS_TO_DETECT = 4
+
+
+def filter_corpus(rows: pd.DataFrame, settings: TextSettings) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The rows that the study keeps, and how many each filter dropped (a row counts under the first that drops it).
+
+    `rows` has `text`, and where known `time` (datetimes), `lang` and `retweet`. A row with no time passes the
+    date filters.
+    """
+    dropped = {}
+    for name, unwanted in (("retweets", _retweets), ("dates", _outside_dates), ("language", _other_languages)):
+        drop = unwanted(rows, settings)
+        dropped[name] = int(drop.sum())
+        rows = rows[~drop]
+    return rows, dropped
+
+
+def duplicate_keys(texts: Any) -> np.ndarray:
+    """An int64 for each text, the same in every process and import.
+
+    Texts share one if they differ only in case, spacing, links, handles, a retweet prefix or idle punctuation.
+    """
+    raw = as_arrow(texts)
+    bare = pc.replace_substring_regex(raw, rf"{RETWEET_PREFIX}|(?:via @\w+)|{LINK_OR_HANDLE}", "")
+    words = pc.utf8_split_whitespace(pc.utf8_lower(pc.replace_substring(bare, "&amp;", "&")))
+    trimmed = pc.utf8_trim(words.values, IDLE_PUNCTUATION)
+    is_word = pc.not_equal(trimmed, "")
+    words_before = np.concatenate([[0], np.cumsum(is_word.to_numpy(zero_copy_only=False))])
+    kept = pa.LargeListArray.from_arrays(words_before[words.offsets.to_numpy()], trimmed.filter(is_word))
+    canonical = pc.replace_substring(pc.binary_join(kept, pa.scalar(" ", raw.type)), "’", "'")
+    # Two bare links have nothing left to compare, and are not the same post.
+    return stable_hashes(pc.if_else(pc.equal(canonical, ""), raw, canonical)).view(np.int64)
+
+
+def stable_hashes(strings: pa.Array) -> np.ndarray:
+    """A uint64 for each string. Unlike `hash`, it does not change between processes."""
+    return pd.util.hash_array(strings.to_numpy(zero_copy_only=False), categorize=False)
+
+
+def as_arrow(texts: Any) -> pa.Array:
+    """A list, array or Series of strings as one contiguous Arrow array."""
+    array = pa.array(texts, type=pa.large_string())
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _retweets(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
+    if not settings.drop_retweets:
+        return np.zeros(len(rows), dtype=bool)
+    flagged = _column(rows, "retweet").isin(["true", "1", "yes"]).to_numpy()
+    return flagged | _matches(rows["text"], RETWEET_PREFIX)
+
+
+def _outside_dates(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
+    if "time" not in rows or not (settings.since or settings.until or settings.skip_months):
+        return np.zeros(len(rows), dtype=bool)
+    days = rows["time"].dt.tz_localize(None).dt.normalize()
+    outside = days.dt.month.isin(settings.skip_months)
+    if settings.since:
+        outside |= days < pd.Timestamp(settings.since)
+    if settings.until:
+        outside |= days > pd.Timestamp(settings.until)
+    return outside.to_numpy()
+
+
+def _other_languages(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
+    if not settings.languages:
+        return np.zeros(len(rows), dtype=bool)
+    stated = _column(rows, "lang").str.replace(r"[-_].*", "", regex=True)
+    # Anything but a code, such as "English", is as good as unstated.
+    unstated = (stated.isin(UNDETERMINED_LANGUAGES) | (stated.str.len() > 3)).to_numpy()
+    other = ~unstated & ~stated.isin(settings.languages).to_numpy()
+    doubtful = unstated.copy()
+    if "en" in settings.languages:
+        # The detector takes minutes on a million rows, so it sees only those that are not plainly English.
+        doubtful[unstated] = ~_matches(rows["text"][unstated], ENGLISH_GIVEAWAYS)
+    texts = rows["text"][doubtful].str.replace(LINK_OR_HANDLE + r"|#\w+", "", regex=True)
+    verdicts = {text: _is_surely_other(text, settings.languages) for text in texts.unique()}
+    other[doubtful] = [verdicts[text] for text in texts]
+    return other
+
+
+def _is_surely_other(text: str, languages: tuple[str, ...]) -> bool:
+    """Short or doubtful texts are kept: a stray foreign tweet costs one label, while a dropped one biases every rate."""
+    if text.isascii() and len(text.split()) < FEWEST_WORDS_TO_DETECT:
+        return False
+    language, confidence = _detector().classify(text)
+    if language in languages:
+        return False
+    chances = dict(_detector().rank(text))
+    return confidence > 20 * max(chances.get(wanted, 0) for wanted in languages)
+
+
+@cache
+def _detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def _column(rows: pd.DataFrame, name: str) -> pd.Series:
+    values = rows[name] if name in rows else pd.Series("", index=rows.index)
+    return values.astype("str").fillna("").str.strip().str.lower()
+
+
+def _matches(texts: pd.Series, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(as_arrow(texts), pattern).to_numpy(zero_copy_only=False)
