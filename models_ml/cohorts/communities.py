@@ -1,0 +1,75 @@
+"""Louvain clusters of a co-click graph, at the resolution that gives the most clusters of a useful size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sknetwork.clustering import Louvain
+
+UNCLUSTERED = -1
+RESOLUTIONS = (0.5, 1, 2, 4, 8, 16, 32, 64, 128)
+PAPER_URLS, PAPER_SIZES = 32_811, (100, 500)
+
+
+@dataclass(frozen=True)
+class Tuned:
+    labels: np.ndarray
+    resolution: float
+    trials: pd.DataFrame  # resolution, clusters, in_range
+
+
+def louvain(graph: sparse.csr_matrix, resolution: float = 1, seed: int = 0) -> np.ndarray:
+    """A cluster number for each node, 0 for the largest cluster."""
+    if not graph.nnz:
+        return np.arange(graph.shape[0])
+    model = Louvain(
+        resolution=resolution,
+        modularity="newman",
+        tol_optimization=1e-4,
+        tol_aggregation=1e-4,
+        shuffle_nodes=True,
+        return_probs=False,
+        return_aggregate=False,
+        random_state=seed,
+    )
+    return model.fit_predict(graph)
+
+
+def useful_sizes(urls: int) -> tuple[int, int]:
+    """The paper's 100 to 500 URLs a cluster, scaled so that a smaller log gets both fewer and smaller clusters."""
+    scale = np.sqrt(urls / PAPER_URLS)
+    smallest, largest = (max(2, round(size * scale)) for size in PAPER_SIZES)
+    return smallest, largest
+
+
+def in_large_components(graph: sparse.csr_matrix, smallest: int) -> np.ndarray:
+    """Which nodes lie in a connected component of at least `smallest` nodes."""
+    _, components = connected_components(graph, directed=False)
+    return np.bincount(components)[components] >= smallest
+
+
+def tune(graph: sparse.csr_matrix, sizes: tuple[int, int], seed: int = 0) -> Tuned:
+    """Doubles the resolution until the count of clusters within `sizes` has collapsed, then tries between steps."""
+    tried: dict[float, np.ndarray] = {}
+    in_range: dict[float, int] = {}
+
+    def attempt(resolution: float) -> None:
+        tried[resolution] = louvain(graph, resolution, seed)
+        found = np.bincount(tried[resolution])
+        in_range[resolution] = int(((found >= sizes[0]) & (found <= sizes[1])).sum())
+
+    def best() -> float:
+        # Among equals, the resolution nearest to plain modularity.
+        return max(in_range, key=lambda resolution: (in_range[resolution], -abs(np.log(resolution))))
+
+    for resolution in RESOLUTIONS:
+        attempt(resolution)
+        if in_range[resolution] < in_range[best()] / 2:
+            break
+    centre = best()
+    for factor in (0.75, 1.5):
+        attempt(centre * factor)
+    trials = [(resolution, tried[resolution].max() + 1, in_range[resolution]) for resolution in sorted(tried)]
+    return Tuned(tried[best()], best(), pd.DataFrame(trials, columns=["resolution", "clusters", "in_range"]))

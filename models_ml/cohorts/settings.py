@@ -1,0 +1,40 @@
+from datetime import date
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from models_ml.logs.settings import Term
+from models_ml.settings import Section
+
+Weighting = Literal["walk", "product"]
+Method = Literal["users", "clicks", "per-user"]
+
+
+class CohortSettings(Section):
+    """The [cohorts] table of a study file."""
+
+    early_until: date | None = Field(
+        None, description="The early group first showed intent on or before this day. None: a third into the log."
+    )
+    late_from: date | None = Field(
+        None, description="The late group first showed intent on or after this day. None: two thirds into the log."
+    )
+    clicks_from: date | None = Field(None, description="Clicks before this day are not clustered or compared.")
+    caliper: float = Field(10, ge=0, description="Matched users differ by at most this many queries a month.")
+    topic_terms: tuple[Term, ...] = Field(
+        (), description="A topic URL contains one of these. None: the keywords of [search], or else every URL."
+    )
+    smallest_cluster: int | None = Field(
+        None, ge=1, description="The low end of the wanted cluster size, in URLs. None: scaled to the number of URLs."
+    )
+    largest_cluster: int | None = Field(None, ge=1, description="The high end of the wanted cluster size.")
+    weighting: Weighting = Field("walk", description="Co-click weights: walk, or the paper's product of counts.")
+    profile_clicks: int = Field(10, ge=1, description="Profiles group the users with at least this many clicks.")
+
+    @model_validator(mode="after")
+    def check_order(self) -> Self:
+        if self.early_until and self.late_from and self.early_until >= self.late_from:
+            raise ValueError("the early group must end before the late group begins")
+        if self.smallest_cluster and self.largest_cluster and self.smallest_cluster > self.largest_cluster:
+            raise ValueError("the smallest cluster cannot be larger than the largest")
+        return self
