@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from models_ml.files import limits
 from models_ml.files.source import Source
@@ -17,22 +18,26 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 HALF_CHARACTER = "it holds half an emoji, or bytes in another encoding than the file's start. Save the file as UTF-8."
 
 
-def frame_of_columns(names: Sequence[str], columns: Sequence[pa.Array], numbers: Sequence[int]) -> pd.DataFrame:
+def frame_of_columns(names: Sequence[str], columns: Sequence[pa.Array], numbers: ArrayLike) -> pd.DataFrame:
     frame = pd.DataFrame({place: pd.array(column, dtype="str") for place, column in enumerate(columns)}, copy=False)
     frame.index = pd.Index(np.asarray(numbers, dtype="int64"), name="row")
     return frame.set_axis(list(names), axis=1)
 
 
-def columns_of_rows(source: Source, rows: dict[int, Sequence[str]], width: int) -> tuple[list[pa.Array], Sequence[int]]:
-    """Rows by number, each `width` cells long, as columns and their row numbers."""
+def frame_of_rows(source: Source, names: Sequence[str], rows: Sequence[tuple[int, Sequence[str]]]) -> pd.DataFrame:
+    """`rows` are numbered, and have a cell for each name."""
     try:
-        columns = list(zip(*rows.values(), strict=True)) or [()] * width
-        return [pa.array(column, pa.large_string()) for column in columns], list(rows)
+        columns = list(zip(*(cells for _, cells in rows), strict=True)) or [()] * len(names)
+        arrays = [pa.array(column, pa.large_string()) for column in columns]
+        return frame_of_columns(names, arrays, [number for number, _ in rows] if names else [])
     except UnicodeEncodeError:
-        broken = {number: row for number, row in rows.items() if any(map(SURROGATE.search, row))}
-    for number, row in broken.items():
-        source.refuse(number, HALF_CHARACTER, show_row(row))
-    return columns_of_rows(source, {number: row for number, row in rows.items() if number not in broken}, width)
+        sound = []
+    for number, cells in rows:
+        if any(map(SURROGATE.search, cells)):
+            source.refuse(number, HALF_CHARACTER, show_row(cells))
+        else:
+            sound.append((number, cells))
+    return frame_of_rows(source, names, sound)
 
 
 def show_row(cells: Sequence[str]) -> str:

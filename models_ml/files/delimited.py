@@ -3,16 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import IO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from models_ml.files import limits
-from models_ml.files.cells import CHUNK_CHARACTERS, columns_of_rows, frame_of_columns, show_row
+from models_ml.files.cells import CHUNK_CHARACTERS, frame_of_columns, frame_of_rows, show_row
 from models_ml.files.formulas import unguard
 from models_ml.files.header import extent
 from models_ml.files.layout import Layout
@@ -24,6 +25,7 @@ BAD_QUOTES = 'a quotation mark is not closed, or text follows it. Inside a quote
 def read_delimited(source: Source, layout: Layout) -> Iterator[pd.DataFrame]:
     if not layout.columns:
         return
+    limits.check_columns(len(layout.columns), source.name)
     names = unguard(pa.array(layout.columns)).to_pylist() if layout.guarded else layout.columns
     last_row = layout.header_row
     with source.open_text() as text:
@@ -31,14 +33,15 @@ def read_delimited(source: Source, layout: Layout) -> Iterator[pd.DataFrame]:
             text.readline(limits.RECORD_CHARACTERS)
         while True:
             block = _next_block(source, text, layout, last_row)
-            numbers: Sequence[int]
             if columns := _parse_regular(block, layout):
-                numbers = range(last_row + 1, last_row + 1 + len(columns[0]))
-                last_row += len(numbers)
+                frame = frame_of_columns(names, columns, np.arange(len(columns[0])) + last_row + 1)
+                last_row += len(frame)
             else:
                 rows, last_row = _parse_irregular(source, block, layout, last_row)
-                columns, numbers = columns_of_rows(source, rows, len(names))
-            yield frame_of_columns(names, [unguard(cells) if layout.guarded else cells for cells in columns], numbers)
+                frame = frame_of_rows(source, names, rows)
+            if layout.guarded:
+                frame = frame_of_columns(names, [unguard(pa.array(cells)) for _, cells in frame.items()], frame.index)
+            yield frame
             if len(block) < CHUNK_CHARACTERS:
                 return
 
@@ -106,18 +109,18 @@ def _parse_regular(block: str, layout: Layout) -> list[pa.Array] | None:
     return [column.combine_chunks() for column in table.columns]
 
 
-def _parse_irregular(source: Source, block: str, layout: Layout, last_row: int) -> tuple[dict[int, Sequence[str]], int]:
-    """Rows by number, and the last number used. Short rows are padded, as MTurk and spreadsheets leave them."""
+def _parse_irregular(source: Source, block: str, layout: Layout, last_row: int) -> tuple[list, int]:
+    """Numbered rows, and the last number used. Short rows are padded, as MTurk and spreadsheets leave them."""
     width = len(layout.columns)
-    rows: dict[int, Sequence[str]] = {}
+    rows = []
     number = last_row
     for number, cells in enumerate(_split_rows(block, layout), last_row + 1):
         if isinstance(cells, str):
             source.refuse(number, BAD_QUOTES, show_row([cells]))
         elif len(cells) <= width:
-            rows[number] = cells + [""] * (width - len(cells))
+            rows.append((number, cells + [""] * (width - len(cells))))
         elif extent(cells) <= width:
-            rows[number] = cells[:width]
+            rows.append((number, cells[:width]))
         else:
             cause = f"it has {extent(cells)} cells, but the header has {width}. Quote cells that hold the separator."
             source.refuse(number, cause, show_row(cells))

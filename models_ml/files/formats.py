@@ -1,22 +1,66 @@
-"""Telling a file's format by its content, since names often mislead."""
+"""Telling a file's format by its content, since names often mislead, and handing it to that format's reader."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from models_ml.files import limits, mturk
 from models_ml.files.delimited import read_delimited
 from models_ml.files.layout import detect_layout
+from models_ml.files.parquet import read_parquet
+from models_ml.files.records import read_records
+from models_ml.files.roles import guess_roles, header_words
+from models_ml.files.sheets import read_workbook
 from models_ml.files.source import Source
+
+SIGNATURES = {b"PK\x03\x04": "zip", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+TABLE_NAME = re.compile(r"(?!__MACOSX/)(?:.*/)?[^./][^/]*\.(?:csv|tsv|jsonl?|ndjson)", re.IGNORECASE)
 
 
 def detect_format(file: Source | Path | str) -> str:
     """One of "delimited", "json" (JSONL too), "parquet", "workbook" and "zip"."""
     source = Source.of(file)
-    return "json" if re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', source.sample_text) else "delimited"
+    if found := SIGNATURES.get(source.sample[:4]):
+        if source.is_gzip or source.member:
+            raise source.error(f"it holds a packed {found} file. Unpack it first.")
+        is_workbook = found == "zip" and any(member.filename in WORKBOOK_PARTS for member in source.zip_members())
+        return "workbook" if is_workbook else found
+    if re.match(r"\s*(%PDF-|<!doctype html|<html|<\?xml)", source.sample_text, re.IGNORECASE):
+        raise source.error("this is a document or a web page, not a table. Use CSV, TSV, xlsx, JSON or Parquet.")
+    return "json" if re.match(r'\s*(\{\s*["}]|\[\s*[{\["\]])', source.sample_text) else "delimited"
 
 
 def read_chunks(source: Source, roles: Sequence[str], mapping: Mapping[str, str] | None) -> Iterator[pd.DataFrame]:
     """Frames of strings under the file's own column names."""
-    return read_delimited(source, detect_layout(source, roles, mapping))
+    match detect_format(source):
+        case "zip":
+            chunks = _read_zip(source, roles, mapping)
+        case "workbook":
+            chunks = read_workbook(source, header_words(roles, mapping))
+        case "parquet":
+            chunks = read_parquet(source)
+        case "json":
+            chunks = read_records(source)
+        case _:
+            chunks = read_delimited(source, detect_layout(source, roles, mapping))
+    for chunk in chunks:
+        limits.check_columns(len(chunk.columns), source.name)
+        yield mturk.unpack_answers(source, chunk)
+
+
+def _read_zip(source: Source, roles: Sequence[str], mapping: Mapping[str, str] | None) -> Iterator[pd.DataFrame]:
+    """The tables in a zip, one after another. doccano writes one for each person, named after them."""
+    members = sorted(
+        (member for member in source.zip_members() if TABLE_NAME.fullmatch(member.filename)),
+        key=lambda member: member.filename,
+    )
+    if not members:
+        raise source.error("the zip holds no CSV, TSV, JSON or JSONL file.")
+    for place, member in enumerate(members):
+        source.share_read = place / len(members)
+        for chunk in read_chunks(source.inside(member.filename), roles, mapping):
+            is_personal = guess_roles(list(chunk.columns), ["worker", "label"]).keys() == {"label"}
+            yield chunk.assign(worker=PurePosixPath(member.filename).stem) if is_personal else chunk

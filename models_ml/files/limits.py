@@ -1,5 +1,7 @@
 """What the readers refuse to take on. The manual's table of limits states the same figures."""
 
+from models_ml.errors import InputError
+
 FILE_BYTES = 20 * 1024**3
 UNPACKED_BYTES = 100 * 1024**3
 # Ordinary tables shrink about tenfold. Far more than that, at a real size, is a decompression bomb.
@@ -16,6 +18,11 @@ NESTING = 50
 
 def unpacked_limit(packed_bytes: int) -> int:
     return min(UNPACKED_BYTES, max(PACKING_RATIO_FROM_BYTES, PACKING_RATIO * packed_bytes))
+
+
+def check_columns(count: int, name: str) -> None:
+    if count > COLUMNS:
+        raise InputError(f"{name}: it has more columns than the limit of {COLUMNS:,}.")
 
 
 def in_words(size: int) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from models_ml.files.source import Source
 
+ANSWER_PREFIX = "Answer."
 # Other tools' names for a role, likeliest first.
 SYNONYMS: dict[str, tuple[str, ...]] = {
     "item": ("item id", "id str", "tweet id", "status id", "task", "task id", "id", "doc id", "post id", "unit id"),
     "text": ("full text", "tweet text", "tweet", "content", "body", "sentence", "message", "comment", "post"),
     "worker": ("worker id", "annotator", "annotator id", "rater", "rater id", "coder", "labeler", "judge"),
-    "label": ("answer", "vote", "class", "category", "annotation", "choice", "rating"),
+    "label": ("answer", "vote", "class", "category", "annotation", "choice", "rating", "labels", "cats"),
+    "seconds": ("lead time", "work time in seconds"),
     "time": ("timestamp", "created at", "datetime", "query time", "submit time", "date"),
     "query": ("search", "search query", "query text", "search term"),
     "url": ("click url", "clicked url", "link"),
@@ -66,7 +68,7 @@ def match_roles(
             raise source.error(f'the columns {quoted(matches)} could each be "{role}". Rename one of them.')
         if matches:
             found[role] = matches[0]
-        elif role in required or (name and fold_name(name) != fold_name(role)):
+        elif role in required or (name and role in mapping and name != role):
             raise source.error(f'there is no column "{name or role}". The columns are {quoted(columns)}.')
     return found
 

@@ -60,6 +60,27 @@ class Source:
         with self.path.open("rb") as file:
             return self.member is None and file.read(2) == b"\x1f\x8b"
 
+    def zip_members(self) -> list[zipfile.ZipInfo]:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                members = archive.infolist()
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise self.error(f"the compressed file is damaged or cut short ({error}).") from error
+        if any(member.flag_bits & 1 for member in members):
+            raise self.error("the zip is protected by a password. Unpack it first.")
+        limit = limits.unpacked_limit(self.path.stat().st_size)
+        if sum(member.file_size for member in members) > limit:
+            raise self.error(f"it unpacks to over {limits.in_words(limit)}, the limit for a file of its size.")
+        return members
+
+    def inside(self, member: str) -> "Source":
+        """One file of this zip."""
+
+        def refuse(refusal: Refusal) -> None:
+            self.refuse(refusal.row, f"in {member}, {refusal.cause}", refusal.content)
+
+        return Source(self.path, f"{self.name} ({member})", refuse, member)
+
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
         """The content, unpacked."""

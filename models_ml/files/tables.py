@@ -1,15 +1,17 @@
 """The one reader behind every upload and command."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from models_ml.files import limits
+from models_ml.errors import InputError
 from models_ml.files.cells import keep_sound_rows, refuse_rows
 from models_ml.files.formats import read_chunks
 from models_ml.files.roles import match_roles
-from models_ml.files.source import Source
+from models_ml.files.source import Refusal, Source
 
 ID_ROLES = frozenset({"item", "id", "worker", "user", "session", "src", "dst"})
 RUINED_ID = r"\d(?:[.,]\d+)?[eE]\+\d{2,3}"
@@ -35,14 +37,12 @@ def iter_table(
     required: Sequence[str] = (),
     optional: Sequence[str] = (),
     mapping: Mapping[str, str] | None = None,
-) -> Iterator[pd.DataFrame]:
+) -> Generator[pd.DataFrame, None, None]:
     """`read_table` in chunks of a few megabytes. In JSON, a later chunk may bring further columns."""
     source = Source.of(path)
     has_header = has_rows = False
     for chunk in read_chunks(source, (*required, *optional), mapping):
         has_header = True
-        if len(chunk.columns) > limits.COLUMNS:
-            raise source.error(f"it has {len(chunk.columns):,} columns, over the limit of {limits.COLUMNS:,}.")
         sound = keep_sound_rows(source, chunk)
         columns = [name.strip().lstrip("\ufeff") for name in sound.columns]
         roles = match_roles(source, columns, required, optional, mapping or {})
@@ -52,6 +52,18 @@ def iter_table(
             yield frame
     if not has_rows:
         raise source.error("it has a header but no usable rows." if has_header else "the file is empty.")
+
+
+def first_rows(source: Source) -> pd.DataFrame:
+    """The first chunk under the file's own column names. Bad rows are left for the real reading to report."""
+    refusals: list[Refusal] = []
+    try:
+        with closing(iter_table(replace(source, on_refusal=refusals.append))) as chunks:
+            return next(chunks)
+    except InputError:
+        if refusals:
+            raise source.error(refusals[0].cause, refusals[0].row) from None
+        raise
 
 
 def _name_columns(

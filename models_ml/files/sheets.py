@@ -1,0 +1,96 @@
+"""Workbooks: xlsx, and the older and open kinds that the same library reads."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from models_ml.files import limits
+from models_ml.files.cells import CHUNK_ROWS, frame_of_rows
+from models_ml.files.header import SEARCHED_ROWS, find_header, known_names
+from models_ml.files.source import Source
+
+# A spreadsheet keeps 15 digits of a number, so a longer one is shown as rounded, which marks an id as ruined.
+EXACT_BELOW = 1e15
+
+
+def read_workbook(source: Source, words: frozenset[str]) -> Iterator[pd.DataFrame]:
+    """The visible sheet whose header has the most familiar names; of equals, the first."""
+    import python_calamine as calamine
+
+    _check_size(source)
+    try:
+        with source.path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
+            visible = [one.name for one in book.sheets_metadata if one.visible == calamine.SheetVisibleEnum.Visible]
+            sheets = (sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.start)
+            sheet = max(sheets, key=partial(_familiar_names, words), default=None)
+    except calamine.CalamineError as error:
+        raise source.error(f"the workbook cannot be opened ({error}). Save it as xlsx or CSV.") from error
+    if sheet is None or (place := find_header(top := list(islice(_rows(sheet), SEARCHED_ROWS)), words)) is None:
+        return
+    rows = islice(enumerate(_rows(sheet), 1), place + 1, None)
+    while True:
+        chunk = list(islice(rows, CHUNK_ROWS))
+        source.share_read = chunk[-1][0] / (sheet.total_height + 1) if chunk else 1
+        yield frame_of_rows(source, top[place], chunk)
+        if len(chunk) < CHUNK_ROWS:
+            return
+
+
+def _familiar_names(words: frozenset[str], sheet: Any) -> int:
+    return max((known_names(row, words) for row in islice(_rows(sheet), 30)), default=0)
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    return ([_as_text(cell) for cell in row] for row in sheet.iter_rows(preserve_errors=True))
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        if abs(cell) >= EXACT_BELOW:
+            return f"{cell:.14E}"
+        return str(int(cell)) if cell.is_integer() else repr(cell)
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return cell.isoformat(" ") if isinstance(cell, datetime) else str(getattr(cell, "value", cell))
+
+
+def _check_size(source: Source) -> None:
+    """A sheet is held as a full grid, so one stray cell in a far corner would take all memory."""
+    too_large = source.error(
+        f"the workbook is over the limit of {limits.in_words(limits.WORKBOOK_UNPACKED_BYTES)} unpacked or "
+        f"{limits.WORKBOOK_CELLS:,} cells. Save the sheet as CSV."
+    )
+    if source.path.stat().st_size > limits.WORKBOOK_UNPACKED_BYTES:
+        raise too_large
+    if not zipfile.is_zipfile(source.path):
+        return
+    members = source.zip_members()
+    if sum(member.file_size for member in members) > limits.WORKBOOK_UNPACKED_BYTES:
+        raise too_large
+    for member in members:
+        if "worksheets/" in member.filename and _grid_size(source.inside(member.filename)) > limits.WORKBOOK_CELLS:
+            raise too_large
+
+
+def _grid_size(sheet: Source) -> int:
+    height = width = 0
+    with sheet.open_bytes() as content:
+        for block in iter(partial(content.read, 4 * 1024**2), b""):
+            # Cells that are formatted but empty close their own tag, and take no room.
+            if cells := re.findall(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]{0,99}>', block):
+                columns, rows = zip(*cells, strict=True)
+                height = max(height, *map(int, set(rows)))
+                width = max(width, *map(_column_number, set(columns)))
+    return height * width
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
