@@ -1,0 +1,170 @@
+"""From a user's log files to the rows of the kept log."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from models_ml.files.cells import refuse_rows
+from models_ml.files.source import Source
+from models_ml.files.tables import iter_table
+from models_ml.files.times import DAY_AND_MONTH, date_order
+from models_ml.files.values import fold_labels, parse_numbers, parse_times
+from models_ml.logs.settings import SearchSettings
+from models_ml.logs.store import SCHEMA, hash_ids, write_log
+
+REQUIRED = ("query", "url")
+OPTIONAL = ("user", "time", "session", "region", "zip", "county", "clicks")
+WEB_ADDRESS = r"(?i)^(?:https?://[^\s/]|[\pL\d-]+(?:\.[\pL\d-]+)*\.\pL{2,}(?::\d+)?(?:[/?#]|$))"
+MOST_REGIONS = 1000
+MOST_CLICKS = 10**12
+ROWS_PER_FILE = 2**40
+# No date is a number this small, be it in Unix time or a spreadsheet's days.
+SMALLEST_DATE = 10_000
+
+
+@dataclass
+class Intake:
+    """Reads the files of one log, and counts what it met. `regions` and `files` carry on from earlier imports."""
+
+    settings: SearchSettings
+    secret: str
+    regions: set[str] = field(default_factory=set)
+    files: int = 0
+    rows: int = 0
+    not_urls: int = 0
+    roles: set[str] = field(default_factory=set)
+
+    def keep_file(
+        self, file: Source | Path, path: Path, mapping: Mapping[str, str] | None = None, zone: str = "", order: str = ""
+    ) -> None:
+        """Writes `file` to `path`. `mapping` and `zone` override the study's; `order` is "dmy" or "mdy" for dates."""
+        source = Source.of(file)
+        mapping = {**self.settings.columns.model_dump(exclude_none=True), **(mapping or {})}
+        clock = Clock(source, mapping, zone or self.settings.time_zone, order)
+        self._keep(iter_table(source, REQUIRED, OPTIONAL, mapping), clock, path)
+
+    def keep_frames(self, frames: Iterable[pd.DataFrame], path: Path) -> None:
+        """The same for frames of strings under our column names, such as a simulated log's chunks."""
+        clock = Clock(Source(path, "the log"), {}, self.settings.time_zone, "mdy")
+        self._keep(_numbered(frames), clock, path)
+
+    def _keep(self, frames: Iterable[pd.DataFrame], clock: "Clock", path: Path) -> None:
+        write_log((self._convert(frame, clock) for frame in frames), path)
+        self.files += 1
+
+    def _convert(self, frame: pd.DataFrame, clock: "Clock") -> pa.Table:
+        self.roles.update(role for role in OPTIONAL if role in frame)
+        frame = _with_counts(clock.with_times(frame), clock.source)
+        self.rows += len(frame)
+        columns = {
+            **self._who(frame),
+            **self._when(frame),
+            **self._clicks(frame),
+            **{role: _blank_as_null(frame[role]) for role in ("zip", "county") if role in frame},
+            "query": _blank_as_null(frame["query"].str.lower()),
+            "region": pa.array(self._regions(frame, clock.source)),
+            "row": pa.array(frame.index.to_numpy() + self.files * ROWS_PER_FILE),
+        }
+        return pa.table([columns.get(name, pa.nulls(len(frame))) for name in SCHEMA.names], SCHEMA.names).cast(SCHEMA)
+
+    def _who(self, frame: pd.DataFrame) -> dict[str, pa.Array]:
+        ids = {role: frame[role] for role in ("user", "session") if role in frame}
+        if len(ids) == 2:
+            # Some logs number each user's sessions from 1.
+            ids["session"] = (frame["user"] + "\x1f" + frame["session"]).where(frame["session"] != "", "")
+        return {role: hash_ids(cells, self.secret) for role, cells in ids.items()}
+
+    def _when(self, frame: pd.DataFrame) -> dict[str, pa.Array]:
+        if "time" not in frame:
+            return {}
+        times = frame["time"]
+        if times.dtype == "float64":
+            return {"time": pa.array(times)}
+        local = times.dt.tz_convert(self.settings.time_zone).dt.tz_localize(None)
+        seconds = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        return {"time": pa.array(seconds), "day": pa.array(local.to_numpy().astype("datetime64[D]"))}
+
+    def _clicks(self, frame: pd.DataFrame) -> dict[str, pa.Array]:
+        clicked = (frame["url"] != "").to_numpy()
+        kept = frame["url"].array.__arrow_array__()
+        is_url = _is_web_address(kept) if self.settings.only_urls else clicked
+        self.not_urls += int((clicked & ~is_url).sum())
+        clicks = is_url * (frame["clicks"].to_numpy() if "clicks" in frame else 1)
+        return {"url": pc.if_else(clicks > 0, kept, None), "clicks": pa.array(clicks)}
+
+    def _regions(self, frame: pd.DataFrame, source: Source) -> pd.Series:
+        if "region" not in frame:
+            return pd.Series("all", index=frame.index, dtype="str")
+        regions = frame["region"]
+        if not self.regions.issuperset(regions.unique()):
+            regions = fold_labels(regions.where(regions != "", "unknown"), known=self.regions)
+            self.regions.update(regions.unique())
+        if len(self.regions) > MOST_REGIONS:
+            raise source.error(f"it has over {MOST_REGIONS:,} regions. Map region to a coarser column, such as state.")
+        return regions
+
+
+@dataclass
+class Clock:
+    """Reads one file's times alike in every chunk."""
+
+    source: Source
+    mapping: Mapping[str, str]
+    zone: str
+    order: str
+    counts_seconds: bool | None = None
+
+    def with_times(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The frame with moments for times, or plain seconds where the log counts from a start of its own."""
+        if "time" not in frame:
+            return frame
+        text = frame["time"]
+        if self.counts_seconds is None:
+            self.counts_seconds = bool(pd.to_numeric(text.head(1000), errors="coerce").min() < SMALLEST_DATE)
+        if self.counts_seconds:
+            times = parse_numbers(text, self.source)
+        else:
+            if not self.order and text.str.match(DAY_AND_MONTH).any():
+                self.order = self._find_order()
+            times = parse_times(text, self.source, self.zone, self.order)
+        refused = times.isna() & (text != "")
+        frame = frame.assign(time=times)
+        return frame[~refused] if refused.any() else frame
+
+    def _find_order(self) -> str:
+        # A big log's first chunks may all lie in the first twelve days of a month.
+        quiet = replace(self.source, on_refusal=lambda refusal: None)
+        orders = (date_order(chunk["time"]) for chunk in iter_table(quiet, REQUIRED, OPTIONAL, self.mapping))
+        return next(filter(None, orders), "")
+
+
+def _with_counts(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
+    if "clicks" not in frame:
+        return frame
+    counts = parse_numbers(frame["clicks"], source, whole=True)
+    readable = counts.notna() | ~frame["clicks"].str.contains(r"\w")
+    frame = frame.assign(clicks=counts.fillna(1))[readable | (frame["url"] == "")]
+    out_of_range = ~frame["clicks"].between(0, MOST_CLICKS)
+    frame = refuse_rows(source, frame, out_of_range, f"the clicks are not between 0 and {MOST_CLICKS:,}.")
+    return frame.astype({"clicks": "int64"})
+
+
+def _is_web_address(urls: pa.ChunkedArray) -> np.ndarray:
+    return pc.match_substring_regex(urls, WEB_ADDRESS).to_numpy()
+
+
+def _blank_as_null(cells: pd.Series) -> pa.Array:
+    array = pa.array(cells)
+    return pc.if_else(pc.equal(array, ""), None, array)
+
+
+def _numbered(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    start = 1
+    for frame in frames:
+        yield frame.set_axis(range(start, start + len(frame)))
+        start += len(frame)
