@@ -18,6 +18,10 @@ class Correlation(NamedTuple):
     high: float
     n: int
 
+    def __str__(self) -> str:
+        interval = "" if np.isnan(self.low) else f" (95% interval {self.low:.4f} to {self.high:.4f})"
+        return f"r = {self.r:.4f}{interval}, n = {self.n:,}"
+
 
 def pearson(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> Correlation:
     """Pairs with a missing value are left out. Uneven weights widen the interval, by Kish's effective size."""

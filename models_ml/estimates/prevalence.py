@@ -18,7 +18,11 @@ from models_ml.estimates.correlation import effective_size
 SCORE_LIMIT = 1e-3
 LEVEL_WIDTH = 0.1
 # The slope is drawn towards "the model knows nothing", so a handful of lucky labels cannot narrow the interval.
-SLOPE_PENALTY = 2.0
+SLOPE_PENALTY = 1.0
+# A sample with fewer errors than the curve expects is believed only once it holds a good many.
+DOUBT = 3.0
+# And the next label may be the error that none so far has shown, as in Agresti and Coull's interval.
+UNSEEN_ERRORS = 1.0
 FEW_CASES = 3
 INTERCEPTS = np.linspace(-30, 30, 601)
 
@@ -68,7 +72,8 @@ class Prevalence:
     def _limits(self, labels: int) -> tuple[float, float]:
         size = labels * self.efficiency
         unseen = max(1 - labels / self.items, 0)
-        margins = stdtrit(max(size - 1, 1), 0.975) * np.sqrt(self.variances * unseen / size)
+        variances = np.minimum(self.variances + UNSEEN_ERRORS / size, self.shares * (1 - self.shares))
+        margins = stdtrit(max(size - 1, 1), 0.975) * np.sqrt(variances * unseen / size)
         low = _crossing(self.shares, self.shares + margins - self.estimate)
         high = _crossing(self.shares[::-1], (self.estimate - self.shares + margins)[::-1])
         return min(low, self.estimate), max(high, self.estimate)
@@ -116,7 +121,7 @@ def _levels(scores: ArrayLike) -> np.ndarray:
 
 
 def _calibrate(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
-    """The curve's intercept and slope, and how many times its own variance its held-out errors are (at least 1).
+    """The curve's intercept and slope, and the ratio of its squared errors to the variance that it claims.
 
     The intercept is free, so the weighted errors sum to zero: the correction term is already in the curve.
     """
@@ -133,7 +138,7 @@ def _calibrate(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> t
         if np.abs(step).max() < 1e-8:
             break
     observed = weights @ (labels - chances) ** 2
-    return curve[0], curve[1], max(1.0, observed / expected.sum())
+    return curve[0], curve[1], max(observed / expected.sum(), (observed + DOUBT) / (expected.sum() + DOUBT))
 
 
 def _crossing(shares: np.ndarray, slack: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """What every analysis returns: notes and exhibits, the same for a page, a command and the API."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,3 +33,8 @@ class Report:
 
     def __add__(self, other: "Report") -> "Report":
         return Report(self.exhibits + other.exhibits, self.notes + other.notes, self.warnings + other.warnings)
+
+
+def json_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows that JSON can carry: null for a blank, and ISO text for a date."""
+    return json.loads(table.to_json(orient="records", date_format="iso", double_precision=15))

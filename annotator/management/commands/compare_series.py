@@ -1,0 +1,39 @@
+from argparse import ArgumentParser, BooleanOptionalAction
+from typing import TYPE_CHECKING
+
+from annotator.management.reports import Options, ReportCommand, add_filters, from_options
+
+if TYPE_CHECKING:
+    from models_ml.estimates.report import Report
+
+
+class Command(ReportCommand):
+    help = "Compare estimates with a reference over time: best lag, correlation, Granger's test and seasons."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("estimates")
+        parser.add_argument("reference")
+        parser.add_argument("--time", required=True, metavar="A=B", help="each table's column of dates")
+        parser.add_argument("--x", required=True, metavar="COL", help="the estimates' column")
+        parser.add_argument("--y", metavar="COL", help="the reference's column; leave it out for a wide table")
+        parser.add_argument("--on", metavar="A=B", help="each table's column of regions")
+        parser.add_argument("--cumulative", action=BooleanOptionalAction, help="the reference is a running total")
+        parser.add_argument("--smooth-days", type=int, default=7, metavar="N")
+        parser.add_argument("--max-lag-days", type=int, default=21, metavar="N")
+        parser.add_argument("--granger-lags", type=int, metavar="N", help="default: 7 days, 2 weeks or 1 month")
+        parser.add_argument(
+            "--season-months", type=int, nargs=2, choices=range(1, 13), default=(1, 12), metavar=("FIRST", "LAST")
+        )
+        parser.add_argument("--scale", choices=["z-score", "0-100"], default="z-score")
+        parser.add_argument("--arima", action="store_true", help="also find the ARIMA order of the fit's errors")
+        add_filters(parser)
+        super().add_arguments(parser)
+
+    def report(self, options: Options) -> "Report":
+        from models_ml.estimates.series_check import SeriesCheck, check_series
+        from models_ml.estimates.sheets import Sheet, column_pair
+
+        check = from_options(SeriesCheck, options)
+        ours, theirs = column_pair(check.time)
+        estimates = Sheet.read(options["estimates"], [ours, check.x])
+        return check_series(estimates, Sheet.read(options["reference"], [theirs, check.y]), check)

@@ -1,0 +1,94 @@
+"""Matching the rows of estimates to those of a reference, and listing what did not match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from models_ml.errors import InputError
+from models_ml.estimates.keys import comparable_keys
+from models_ml.estimates.report import Exhibit, Report
+from models_ml.estimates.sheets import Sheet, column_pair, holder
+from models_ml.files.roles import quoted
+
+# A region on a border may be listed twice. More repeats than this mean a reference with several dates or groups.
+MOST_REPEATED = 0.05
+
+
+@dataclass(frozen=True)
+class Join:
+    """`ours` and `theirs` have one row for each matched pair, in the same order."""
+
+    ours: Sheet
+    theirs: Sheet
+    names: pd.Series
+    unmatched_ours: list[str]
+    unmatched_theirs: list[str]
+    repeated: list[str]
+
+    def side(self, column: str) -> Sheet:
+        return holder([self.ours, self.theirs], column)
+
+    def report(self) -> Report:
+        report = unmatched_report((self.ours, self.unmatched_ours), (self.theirs, self.unmatched_theirs))
+        if self.repeated:
+            report.warnings.append(f"{self.theirs.source} repeats {quoted(self.repeated, 5)}. Each row is counted.")
+        return report
+
+
+def join(estimates: Sheet, reference: Sheet, on: Sequence[str]) -> Join:
+    """Many estimates may share a row of the reference, as ZIP codes share their county's."""
+    left_columns, right_columns = zip(*map(column_pair, on), strict=True)
+    left_keys, right_keys = zip(*(_keys(estimates, reference, *column_pair(pair)) for pair in on), strict=True)
+    left, right = _keyed(estimates, left_columns, left_keys), _keyed(reference, right_columns, right_keys)
+    is_found, is_used = left["key"].isin(right["key"]), right["key"].isin(left["key"])
+    if not is_found.any():
+        raise InputError(
+            f"No row matches. {estimates.source} has {quoted(left['name'].unique(), 3) or 'only blanks'}; "
+            f"{reference.source} has {quoted(right['name'].unique(), 3) or 'only blanks'}."
+        )
+    repeated = _repeats(right[is_used], reference)
+    pairs = left.merge(right, on="key", suffixes=("", "_theirs"))
+    return Join(
+        estimates.only(pd.Index(pairs["row"])),
+        reference.only(pd.Index(pairs["row_theirs"])),
+        pairs["name"],
+        left["name"][~is_found].unique().tolist(),
+        right["name"][~is_used].unique().tolist(),
+        repeated,
+    )
+
+
+def unmatched_report(*sides: tuple[Sheet, list[str]]) -> Report:
+    rows = [(sheet.source.name, name) for sheet, names in sides for name in names]
+    notes = [f"{sheet.source}: {len(names):,} not matched ({quoted(names, 5)})." for sheet, names in sides if names]
+    table = pd.DataFrame(rows, columns=["table", "key"])
+    return Report([Exhibit("unmatched", "What did not match", table)] if rows else [], notes)
+
+
+def _keys(estimates: Sheet, reference: Sheet, ours: str, theirs: str) -> tuple[pd.Series, pd.Series]:
+    if estimates.holds_dates(ours) or reference.holds_dates(theirs):
+        return estimates.times(ours).dt.strftime("%F %T"), reference.times(theirs).dt.strftime("%F %T")
+    return comparable_keys(estimates.text(ours), reference.text(theirs))
+
+
+def _keyed(sheet: Sheet, columns: Sequence[str], keys: Sequence[pd.Series]) -> pd.DataFrame:
+    """Rows with a blank key are left out, since blank matches nothing."""
+    names = [sheet.text(column) for column in columns]
+    key, name = keys[0], names[0]
+    for further_key, further_name in zip(keys[1:], names[1:], strict=True):
+        key, name = key + "\x1f" + further_key, name + " / " + further_name
+    is_filled = pd.concat(names, axis=1).ne("").all(axis=1)
+    return pd.DataFrame({"key": key, "name": name})[is_filled].reset_index(names="row")
+
+
+def _repeats(matched: pd.DataFrame, reference: Sheet) -> list[str]:
+    again = matched[matched["key"].duplicated()].drop_duplicates("key")
+    if len(again) > max(1, MOST_REPEATED * matched["key"].nunique()):
+        first = again.iloc[0]
+        raise reference.source.error(
+            f'"{first["name"]}" has {(matched["key"] == first["key"]).sum():,} rows, and a reference needs one for '
+            "each key. Cut it with a filter such as Date=2021-08-31, or match on a further column.",
+            first["row"],
+        )
+    return again["name"].tolist()

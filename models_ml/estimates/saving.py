@@ -1,0 +1,48 @@
+"""A report as files: a table for each exhibit, and an image for each chart."""
+
+from pathlib import Path
+
+from models_ml.estimates.report import Chart, Report
+from models_ml.files.writing import write_bytes, write_table
+
+SHOWN_ROWS = 12
+
+
+def chart_svg(chart: Chart) -> str:
+    import vl_convert
+
+    is_vega = "marks" in chart
+    render = vl_convert.vega_to_svg if is_vega else vl_convert.vegalite_to_svg
+    return render(chart, allowed_base_urls=[])
+
+
+def svg_png(svg: str) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_png(svg, scale=2)
+
+
+def save_report(report: Report, folder: Path | str) -> None:
+    """NAME.csv for each exhibit, with NAME.svg and NAME.png where it is drawn, and notes.txt."""
+    folder = Path(folder)
+    for exhibit in report.exhibits:
+        write_table(exhibit.table, folder / f"{exhibit.name}.csv")
+        if exhibit.chart:
+            svg = chart_svg(exhibit.chart)
+            write_bytes([svg.encode()], folder / f"{exhibit.name}.svg")
+            write_bytes([svg_png(svg)], folder / f"{exhibit.name}.png")
+    write_bytes([f"{line}\n".encode() for line in _remarks(report)], folder / "notes.txt")
+
+
+def report_text(report: Report) -> str:
+    """For a terminal: the notes, then the tables that are short enough to read there."""
+    short = [exhibit for exhibit in report.exhibits if 0 < len(exhibit.table) <= SHOWN_ROWS]
+    tables = [
+        f"{exhibit.title}\n{exhibit.table.to_string(index=False, na_rep='', float_format='{:.4f}'.format)}"
+        for exhibit in short
+    ]
+    return "\n\n".join(filter(None, ["\n".join(_remarks(report)), *tables]))
+
+
+def _remarks(report: Report) -> list[str]:
+    return [*report.notes, *(f"Warning: {warning}" for warning in report.warnings)]

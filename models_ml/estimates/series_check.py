@@ -1,0 +1,184 @@
+"""Estimates against a reference over time: lag, correlation, Granger's test and seasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from models_ml.errors import InputError
+from models_ml.estimates import charts, series
+from models_ml.estimates.arima import linear_fit
+from models_ml.estimates.correlation import pearson, spearman
+from models_ml.estimates.granger import granger
+from models_ml.estimates.joins import unmatched_report
+from models_ml.estimates.keys import comparable_keys
+from models_ml.estimates.periods import DAYS, Period, every_start, seasons
+from models_ml.estimates.region_check import groups_report
+from models_ml.estimates.report import Exhibit, Report
+from models_ml.estimates.series_reading import Series, as_series, long_rows, wide_rows
+from models_ml.estimates.sheets import Sheet, column_pair, filtered
+from models_ml.files.roles import quoted
+
+MOST_DAYS = 366
+GRANGER_LAGS: dict[Period, int] = {"day": 7, "week": 2, "month": 1}
+SCALES = {"z-score": series.z_scores, "0-100": series.scale_to_100}
+
+
+@dataclass(frozen=True)
+class SeriesCheck:
+    """`time` and `on` pair a column of each table, as "A=B". Without `y`, the reference is wide."""
+
+    time: str
+    x: str
+    y: str | None = None
+    on: str | None = None
+    where: Sequence[str] = ()
+    cumulative: bool | None = None
+    smooth_days: int = 7
+    max_lag_days: int = 21
+    granger_lags: int | None = None
+    season_months: tuple[int, int] = (1, 12)
+    scale: str = "z-score"
+    arima: bool = False
+
+    def __post_init__(self) -> None:
+        if not all(0 <= days <= MOST_DAYS for days in (self.smooth_days, self.max_lag_days, self.granger_lags or 0)):
+            raise InputError(f"Smoothing and lags run from 0 to {MOST_DAYS}.")
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """Both sides on one index, with the same regions as columns."""
+
+    estimates: pd.DataFrame
+    reference: pd.DataFrame
+    period: Period
+
+    def smoothed(self, days: int) -> "Aligned":
+        periods = max(days // DAYS[self.period], 1)
+        return Aligned(series.smooth(self.estimates, periods), series.smooth(self.reference, periods), self.period)
+
+
+def check_series(estimates: Sheet, reference: Sheet, check: SeriesCheck) -> Report:
+    ours, theirs, unmatched = _read(*filtered([estimates, reference], check.where), check)
+    raw = _align(ours, _per_period(theirs, reference, check.cumulative))
+    report = _overall(_averaged(raw), check)
+    if len(raw.estimates.columns) > 1:
+        report += _by_region(raw, check)
+    return report + unmatched
+
+
+def _read(estimates: Sheet, reference: Sheet, check: SeriesCheck) -> tuple[Series, Series, Report]:
+    our_time, their_time = column_pair(check.time)
+    our_region, their_region = column_pair(check.on or "")
+    ours = long_rows(estimates, our_time, check.x, our_region)
+    if check.y:
+        theirs = long_rows(reference, their_time, check.y, their_region)
+    else:
+        theirs = wide_rows(reference, their_time, their_region)
+    our_keys, their_keys = comparable_keys(ours["region"], theirs["region"])
+    found, used = our_keys.isin(their_keys).to_numpy(), their_keys.isin(our_keys).to_numpy()
+    if not found.any():
+        raise InputError(
+            f"No region matches. {estimates.source} has {quoted(ours['region'].unique(), 3)}; {reference.source} has "
+            f"{quoted(theirs['region'].unique(), 3)}. Name the column of regions, or the reference's column of values."
+        )
+    unmatched = unmatched_report(
+        (estimates, ours["region"][~found].unique().tolist()), (reference, theirs["region"][~used].unique().tolist())
+    )
+    names = dict(zip(our_keys, ours["region"], strict=True))
+    ours = ours.assign(region=our_keys.map(names).to_numpy())[found]
+    theirs = theirs.assign(region=their_keys.map(names).to_numpy())[used]
+    return as_series(ours, estimates), as_series(theirs, reference), unmatched
+
+
+def _per_period(theirs: Series, reference: Sheet, cumulative: bool | None) -> Series:
+    if cumulative is None and series.looks_cumulative(theirs.values):
+        raise reference.source.error("the values keep rising, as a running total does. Say whether it is cumulative.")
+    return Series(series.increments(theirs.values), theirs.period) if cumulative else theirs
+
+
+def _align(ours: Series, theirs: Series) -> Aligned:
+    period = max(ours.period, theirs.period, key=DAYS.__getitem__)
+    estimates, reference = (series.coarsen(*side, period) for side in (ours, theirs))
+    index = every_start(estimates.index.union(reference.index), period)
+    regions = estimates.columns.intersection(reference.columns)
+    return Aligned(*(side.reindex(index=index, columns=regions) for side in (estimates, reference)), period=period)
+
+
+def _averaged(aligned: Aligned) -> Aligned:
+    """The mean over regions. A region with a gap counts at its usual share, so its return makes no jump."""
+
+    def mean(values: pd.DataFrame) -> pd.DataFrame:
+        usual = values.abs().mean()
+        present = values.notna().mul(usual).sum(axis=1) / usual.sum()
+        return (values.sum(axis=1, min_count=1) / present / len(usual)).to_frame("all")
+
+    return Aligned(mean(aligned.estimates), mean(aligned.reference), aligned.period)
+
+
+def _figures(raw: Aligned, check: SeriesCheck) -> pd.DataFrame:
+    """A row for each region. Granger's test takes the raw series, since smoothing would set off false alarms."""
+    smoothed, step = raw.smoothed(check.smooth_days), DAYS[raw.period]
+    rows = []
+    for region in raw.estimates:
+        early, late = smoothed.estimates[region], smoothed.reference[region]
+        lag = series.best_lag(early, late, check.max_lag_days // step)
+        test = granger(raw.estimates[region], raw.reference[region], check.granger_lags or GRANGER_LAGS[raw.period])
+        rows.append(
+            {"region": region, "lag_days": lag.steps * step, **lag.correlation._asdict()}
+            | {"spearman": spearman(early, late.shift(-lag.steps)).r, "r_without_lag": pearson(early, late).r}
+            | {"granger_p": test.p, "granger_p_chi2": test.p_chi2, "granger_p_lr": test.p_likelihood_ratio}
+        )
+    return pd.DataFrame(rows)
+
+
+def _overall(raw: Aligned, check: SeriesCheck) -> Report:
+    figures = _figures(raw, check)
+    best = figures.iloc[0]
+    if best["n"] < series.FEWEST_PERIODS or pd.isna(best["r"]):
+        raise InputError(
+            f"The two series share {best['n']} {raw.period}s after smoothing. "
+            f"A check needs {series.FEWEST_PERIODS}, over which both vary."
+        )
+    smoothed, step = raw.smoothed(check.smooth_days), DAYS[raw.period]
+    early, late = smoothed.estimates["all"], smoothed.reference["all"]
+    pairs = pd.DataFrame({"x": early, "y": late.shift(-(best["lag_days"] // step))}).dropna()
+    note = (
+        f"r = {best['r']:.3f} (95% interval {best['low']:.3f} to {best['high']:.3f}) over {best['n']} {raw.period}s, "
+        f"when the reference trails by {best['lag_days']} days."
+    )
+    caption = "At the best lag. A small Granger p says that the estimates help to predict the reference."
+    summary = Exhibit("summary", "Correlation and Granger's test", figures.drop(columns="region"), caption=caption)
+    report = Report([_over_time(early, late, check.scale), summary], [note])
+    if check.max_lag_days >= step:
+        report.exhibits.append(_by_lag(early, late, check.max_lag_days, step))
+    report.exhibits.append(Exhibit("fit", "Linear fit", linear_fit(pairs["x"], pairs["y"], check.arima)))
+    pairs["group"] = seasons(pairs.index.to_series(), check.season_months)
+    return report + groups_report(pairs, "season", best["r"]) if pairs["group"].nunique() > 1 else report
+
+
+def _over_time(early: pd.Series, late: pd.Series, scale: str) -> Exhibit:
+    table = pd.DataFrame({"estimate_value": early, "reference_value": late})
+    table = table.loc[early.first_valid_index() : early.last_valid_index()].reset_index(names="date")
+    table = table.assign(
+        estimate=SCALES[scale](table["estimate_value"]), reference=SCALES[scale](table["reference_value"])
+    )
+    chart = charts.lines(table, "date", ["estimate", "reference"], scale)
+    return Exhibit("series", "Over time", table, chart, "With several regions, each line is their mean.")
+
+
+def _by_lag(early: pd.Series, late: pd.Series, most_days: int, step: int) -> Exhibit:
+    figures = series.lag_correlations(early, late, most_days // step)
+    table = pd.DataFrame({"lag_days": figures.index * step, "r": figures})
+    return Exhibit("lags", "Correlation at each lag", table, charts.lines(table, "lag_days", ["r"], "r"))
+
+
+def _by_region(raw: Aligned, check: SeriesCheck) -> Report:
+    table = _figures(raw, check)
+    note = (
+        f"Over {len(table):,} regions, the median r is {table['r'].median():.3f} and the median lag "
+        f"{table['lag_days'][table['r'].notna()].median():g} days. "
+        f"Granger's p is under 0.05 in {(table['granger_p'] < 0.05).sum():,} of them."
+    )
+    return Report([Exhibit("regions", "By region", table, charts.intervals(table, "region", "r"))], [note])
