@@ -1,0 +1,49 @@
+"""The kinds of job. Each subject registers its own in its `tasks.py`, which must be quick to import."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Kind:
+    function: Callable[..., dict[str, Any] | None]
+    title: str
+    heavy: bool
+    quiet: bool
+    lane: str | None
+    every: float | None
+    on: str | None
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def job(
+    name: str,
+    title: str,
+    *,
+    heavy: bool = False,
+    quiet: bool = False,
+    lane: str | None = "",
+    every: float | None = None,
+    on: str | None = None,
+) -> Callable[[Function], Function]:
+    """Register `function(progress, study_id, **arguments)`. It may run twice, and may return a JSON dict.
+
+    In that dict, "message" is shown when the job ends and "url" is where the user goes next.
+
+    heavy: runs in a child process, so it may import torch, fill memory or be stopped at once.
+    quiet: upkeep that users see only if it fails.
+    lane: a study's jobs of one lane run one at a time. By default the lane is the name; with None they all run at once.
+    every: workers queue it this often, in seconds, with no study.
+    on: it is queued whenever this event is announced.
+    """
+
+    def register(function: Function) -> Function:
+        KINDS[name] = Kind(function, title, heavy, quiet, name if lane == "" else lane, every, on)
+        return function
+
+    return register

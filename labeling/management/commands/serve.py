@@ -1,0 +1,59 @@
+import signal
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from labeling.command import PlainCommand
+from labeling.jobs.children import kept_running
+from labeling.studies.people import first_administrator_link
+from labeling.upgrade import upgrade
+from models_ml.errors import InputError
+
+
+class Command(PlainCommand):
+    help = "Migrate, then start the web server and a worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+        parser.add_argument("--threads", type=int, default=6, help="requests handled at once")
+        parser.add_argument("--no-worker", action="store_true", help="for more web processes beside separate workers")
+
+    def handle(self, *, host: str, port: int, threads: int, no_worker: bool, **options: Any) -> None:
+        upgrade()
+        server = create_server(host, port, threads)
+        address = settings.PUBLIC_URL or f"http://127.0.0.1:{server.effective_port}"
+        self.stdout.write(f"Tallyloop is at {address}/ with its data in {settings.HOME}. Ctrl-C stops it.")
+        if link := first_administrator_link():
+            self.stdout.write(f"Create the first administrator with this one-time link:\n  {address}{link}")
+        self.stdout.flush()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        if no_worker:
+            server.run()
+        else:
+            with kept_running("worker", "--embedded"):
+                server.run()
+
+
+def create_server(host: str, port: int, threads: int) -> Any:
+    import waitress
+
+    # With a public address, a proxy on this machine says who is calling and whether over HTTPS.
+    proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    try:
+        return waitress.create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=threads,
+            ident="",
+            connection_limit=1000,
+            asyncore_use_poll=True,
+            max_request_body_size=settings.MAX_UPLOAD_BYTES + 2**20,
+            **(proxy if settings.PUBLIC_URL else {}),
+        )
+    except (OSError, OverflowError, ValueError) as error:
+        raise InputError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port.") from error
