@@ -3,7 +3,6 @@
 import hashlib
 import tomllib
 from functools import cached_property
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +11,8 @@ from pydantic import Field, ValidationError, model_validator
 
 from labeling.studies.questions import Question
 from models_ml.active.settings import ActiveSettings
+from models_ml.bundled import FIXTURES
+from models_ml.cohorts.settings import CohortSettings
 from models_ml.errors import InputError
 from models_ml.estimates.settings import FindingsSettings
 from models_ml.graph.settings import GraphSettings
@@ -22,7 +23,6 @@ from models_ml.votes.settings import ConsensusSettings, OverlapSettings, Quality
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
-BUNDLED = Path(str(files("fixtures")))
 
 
 class Example(Section):
@@ -60,6 +60,7 @@ class StudySpec(Section):
     text: TextSettings = TextSettings()
     active: ActiveSettings = ActiveSettings()
     findings: FindingsSettings = FindingsSettings()
+    cohorts: CohortSettings = CohortSettings()
 
     @cached_property
     def label_question(self) -> Question:
@@ -143,11 +144,11 @@ def parse_spec(content: bytes, source: str) -> StudySpec:
 
 
 def bundled_names() -> list[str]:
-    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+    return sorted(path.stem for path in FIXTURES.glob("*.toml"))
 
 
 def load_spec(name_or_path: str | Path) -> StudySpec:
-    path = BUNDLED / f"{name_or_path}.toml" if name_or_path in bundled_names() else Path(name_or_path)
+    path = FIXTURES / f"{name_or_path}.toml" if name_or_path in bundled_names() else Path(name_or_path)
     if not path.is_file():
         raise InputError(f"{name_or_path} is neither a study file nor a bundled study ({', '.join(bundled_names())}).")
     return parse_spec(path.read_bytes(), path.name)

@@ -1,0 +1,56 @@
+"""What has happened in a study: its jobs and its audit log."""
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from labeling.jobs import queue
+from labeling.jobs.models import Job
+from labeling.studies.access import Can, require, study_view
+from labeling.studies.models import Study
+
+
+def listed_jobs(study: Study) -> QuerySet[Job]:
+    jobs = Job.objects.filter(study_id=study.pk)
+    return (jobs.filter(quiet=False) | jobs.filter(state=Job.State.FAILED)).order_by("-pk")
+
+
+def access_job(request: HttpRequest, pk: int, ability: Can) -> tuple[Job, Study]:
+    job = get_object_or_404(Job, pk=pk)
+    study = get_object_or_404(Study, pk=job.study_id)
+    require(study, request.user, ability)
+    return job, study
+
+
+@login_required
+def job_page(request: HttpRequest, pk: int) -> HttpResponse:
+    job, study = access_job(request, pk, Can.READ)
+    if "HX-Request" not in request.headers:
+        return render(request, "studies/job.html", {"study": study, "job": job})
+    if not job.is_active:
+        return HttpResponseClientRefresh()
+    return render(request, "studies/_job.html", {"study": study, "job": job})
+
+
+@require_POST
+@login_required
+def cancel_job(request: HttpRequest, pk: int) -> HttpResponse:
+    job, _ = access_job(request, pk, Can.MANAGE)
+    queue.cancel(job)
+    return redirect(job)
+
+
+@study_view(Can.READ)
+def jobs(request: HttpRequest, study: Study) -> HttpResponse:
+    page = Paginator(listed_jobs(study), 50).get_page(request.GET.get("page"))
+    return render(request, "studies/jobs.html", {"study": study, "page": page})
+
+
+@study_view(Can.MANAGE)
+def audit_log(request: HttpRequest, study: Study) -> HttpResponse:
+    page = Paginator(study.audit_events.select_related("user").order_by("-pk"), 100).get_page(request.GET.get("page"))
+    return render(request, "studies/audit.html", {"study": study, "page": page})

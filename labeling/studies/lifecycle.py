@@ -1,0 +1,71 @@
+"""Creating, changing, deleting and restoring a study."""
+
+from itertools import count
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.text import slugify
+
+from labeling.jobs.queue import announce
+from labeling.studies.models import Membership, Role, Study, audit
+from labeling.studies.spec import StudySpec
+from models_ml.errors import InputError
+
+# Once answers or rows hang on a study, these would change their meaning.
+FIXED_SETTINGS = ("kind", "seed")
+
+
+@transaction.atomic
+def create_study(spec: StudySpec, owner: Any, *, simulated: bool = False, parent: Study | None = None) -> Study:
+    study = Study.objects.create(
+        slug=free_slug(spec.name), name=spec.name, document=spec.as_toml(), simulated=simulated, parent=parent
+    )
+    if owner and not parent:
+        Membership.objects.create(study=study, user=owner, role=Role.OWNER)
+    audit(study, owner, "Created the study", f"Privacy floors: {describe(spec.as_dict()['privacy'])}")
+    return study
+
+
+def free_slug(name: str) -> str:
+    stem = slugify(name)[:70] or "study"
+    taken = {"new", *Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True)}
+    return next(slug for number in count(1) if (slug := stem if number == 1 else f"{stem}-{number}") not in taken)
+
+
+@transaction.atomic
+def update_study(study: Study, spec: StudySpec, user: Any) -> None:
+    """Store a new study file, and announce "study.changed". Changes to questions go through `desk.editing`."""
+    before, after = study.spec.as_dict(), spec.as_dict()
+    for name in FIXED_SETTINGS:
+        if before[name] != after[name]:
+            raise InputError(f"A study's {name} cannot change. Create another study instead.")
+    changed = [name for name in after if before.get(name) != after[name]]
+    if not changed:
+        return
+    study.name, study.document = spec.name, spec.as_toml()
+    study.save(update_fields=["name", "document"])
+    audit(study, user, "Changed the study", ", ".join(changed))
+    if "privacy" in changed:
+        audit(
+            study,
+            user,
+            "Changed the privacy floors",
+            f"From {describe(before['privacy'])} to {describe(after['privacy'])}",
+        )
+    announce("study.changed", study.pk, changed=changed)
+
+
+def describe(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in settings.items())
+
+
+@transaction.atomic
+def set_deleted(study: Study, user: Any, deleted: bool) -> None:
+    """A deleted study is hidden from everyone, and keeps all its data until an owner restores it."""
+    study.deleted_at = timezone.now() if deleted else None
+    Study.objects.filter(Q(pk=study.pk) | Q(parent=study)).update(deleted_at=study.deleted_at)
+    audit(study, user, "Deleted the study" if deleted else "Restored the study")
+    if deleted:
+        announce("study.deleted", study.pk)

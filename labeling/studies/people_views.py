@@ -1,0 +1,71 @@
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from labeling.studies import people
+from labeling.studies.access import Can, study_view
+from labeling.studies.links import full_url
+from labeling.studies.models import Role, Study, audit
+from models_ml.errors import InputError
+
+
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = people.open_invitation(token)
+    if invitation is None:
+        return used_link(request)
+    member = request.user if isinstance(request.user, User) else None
+    form = UserCreationForm(request.POST or None)
+    if request.method == "POST" and (member or form.is_valid()):
+        user = member or form.save(commit=False)
+        try:
+            people.accept(invitation, user)
+        except InputError:
+            return used_link(request)
+        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+        return redirect(invitation.study or "/")
+    return render(request, "studies/join.html", {"invitation": invitation, "form": form})
+
+
+def used_link(request: HttpRequest) -> HttpResponse:
+    message = "This link has been used, withdrawn or left too long. Ask for a new one."
+    return render(request, "problem.html", {"title": "Link no longer valid", "message": message}, status=410)
+
+
+@study_view(Can.MANAGE)
+def members(request: HttpRequest, study: Study) -> HttpResponse:
+    link = ""
+    if request.method == "POST":
+        link = full_url(
+            request, people.invite(study, request.user, request.POST.get("role", ""), request.POST.get("note", ""))
+        )
+    home = study.parent or study
+    context = {
+        "study": study,
+        "members": home.memberships.select_related("user").order_by("user__username"),
+        "invitations": home.invitations.filter(expires_at__gt=timezone.now()).order_by("pk"),
+        "roles": Role.choices,
+        "link": link,
+    }
+    return render(request, "studies/members.html", context)
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def change_role(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    member = get_object_or_404((study.parent or study).memberships, pk=pk)
+    people.set_role(member, request.user, None if "remove" in request.POST else request.POST.get("role", ""))
+    messages.success(request, "Saved.")
+    return redirect("/") if member.user == request.user else redirect("studies:members", study.slug)
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def withdraw(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    get_object_or_404((study.parent or study).invitations, pk=pk).delete()
+    audit(study, request.user, "Withdrew an invitation")
+    return redirect("studies:members", study.slug)

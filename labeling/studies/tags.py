@@ -1,0 +1,85 @@
+"""Tags and filters that every template has."""
+
+from functools import lru_cache
+from typing import Any
+
+import nh3
+from django import forms, template
+from django.urls import reverse
+from django.utils.safestring import mark_safe
+from markdown_it import MarkdownIt
+
+from labeling import charts
+from labeling.jobs.models import Worker
+from labeling.studies.access import abilities
+from labeling.studies.models import Study
+from labeling.studies.tabs import all_tabs
+
+register = template.Library()
+
+
+@register.inclusion_tag("studies/_navigation.html", takes_context=True)
+def study_navigation(context: template.Context, study: Study) -> dict[str, Any]:
+    request = context["request"]
+    allowed = abilities(study, request.user)
+    links = [
+        {"title": tab.title, "group": tab.group, "url": reverse(tab.view, args=[study.slug])}
+        for tab in all_tabs()
+        if tab.ability in allowed and tab.kind in (None, study.spec.kind)
+    ]
+    current = max((link["url"] for link in links if request.path.startswith(link["url"])), key=len, default="")
+    return {"study": study, "links": links, "current": current}
+
+
+@register.filter
+def can(user: Any, study: Study) -> set[str]:
+    """{% if "manage" in user|can:study %}"""
+    return set(abilities(study, user))
+
+
+@register.simple_tag
+def worker_is_running() -> bool:
+    return Worker.objects.alive().exists()
+
+
+@register.filter
+@lru_cache(maxsize=256)
+def markdown(text: str) -> str:
+    html = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(text)
+    return mark_safe(nh3.clean(html, set_tag_attribute_values={"a": {"target": "_blank"}}))
+
+
+@register.filter
+def figure(value: float | None, digits: int = 2) -> str:
+    return "–" if value is None or value == "" or value != value else f"{value:,.{digits}f}"
+
+
+@register.filter
+def percent(value: float | None, digits: int = 0) -> str:
+    return "–" if value is None or value == "" or value != value else f"{value:.{digits}%}"
+
+
+@register.filter
+def is_web_address(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
+@register.simple_tag
+def chart(drawing: Any, description: str) -> str:
+    """An altair chart, a Vega-Lite dict or a finished SVG, as an image."""
+    return charts.image_tag(drawing if isinstance(drawing, str) else charts.to_svg(drawing), description)
+
+
+@register.filter
+def control(field: forms.BoundField) -> str:
+    """A form field's widget, in Bootstrap's style."""
+    widget = field.field.widget
+    if isinstance(widget, forms.CheckboxInput):
+        style = "form-check-input"
+    elif isinstance(widget, forms.RadioSelect):
+        style = "choices"
+    else:
+        style = "form-select" if isinstance(widget, forms.Select) else "form-control"
+    return field.as_widget(
+        attrs={"class": f"{style} {widget.attrs.get('class', '')} {'is-invalid' * bool(field.errors)}"}
+    )
