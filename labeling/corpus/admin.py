@@ -1,0 +1,32 @@
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from labeling.corpus.models import Batch, Item, Label, Source
+from labeling.studies.admin import StudyRowsAdmin
+
+
+@admin.register(Source)
+class SourceAdmin(StudyRowsAdmin):
+    list_display = ["name", "study", "kind", "published", "created_at"]
+
+
+@admin.register(Item)
+class ItemAdmin(StudyRowsAdmin):
+    list_display = ["external_id", "__str__", "kind", "study"]
+    search_fields = ["text"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).filter(Q(source=None) | Q(source__published=True))
+
+
+@admin.register(Label)
+class LabelAdmin(StudyRowsAdmin):
+    list_display = ["item", "value", "source", "confidence", "study"]
+
+
+@admin.register(Batch)
+class BatchAdmin(StudyRowsAdmin):
+    list_display = ["__str__", "study", "state", "size", "note", "completed_at"]
+    # Later subjects add theirs.
+    actions: list = []

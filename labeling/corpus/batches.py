@@ -1,0 +1,86 @@
+"""Making batches. They start as proposals; `desk.batches.open_batch` puts one before annotators."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable
+
+import pandas as pd
+from django.db import transaction
+from django.db.models import Max
+
+from labeling.corpus.models import Batch, Draw, Item, Reason, Task
+from labeling.corpus.sampling import draw_random, share_of, shuffled
+from labeling.rows import chunks, delete_rows, insert_rows, read_frame
+from labeling.studies.models import Study
+from models_ml.errors import InputError
+
+
+def create_batch(
+    study: Study,
+    picks: Iterable[tuple[int, str]],
+    sample: pd.DataFrame | None = None,
+    *,
+    note: str = "",
+    run_number: int | None = None,
+) -> Batch:
+    """Propose `picks` (an item's id and its Reason) with `sample` (from `draw_random`), in one shuffled order.
+
+    An item that is in a batch already stays there. If it is in the sample, it gets full overlap when this one opens.
+    """
+    draws = [] if sample is None else list(sample[["item", "population", "probability"]].itertuples(False, None))
+    drawn = {item for item, *_ in draws}
+    reasons = {int(item): str(reason) for item, reason in picks} | dict.fromkeys(drawn, Reason.RANDOM.value)
+    for chunk in chunks(list(reasons)):
+        for item in Task.objects.filter(item_id__in=chunk).values_list("item_id", flat=True):
+            del reasons[item]
+    if not reasons and not draws:
+        raise InputError("There are no items left to put in a batch. Import more first.")
+
+    batch = start_batch(study, note=note[:300], run_number=run_number, reasons=Counter(reasons.values()))
+    order = sorted(reasons)
+    random.Random(f"{study.spec.seed}:{batch.number}").shuffle(order)
+    overlap = study.spec.overlap
+
+    def task_row(item: int) -> tuple[int, int, str, bool, int, int]:
+        full = not overlap.adaptive or item in drawn or reasons[item] == Reason.CHECK
+        votes = overlap.votes if full else 1
+        return batch.pk, item, reasons[item], full, votes, votes
+
+    try:
+        insert_rows(Task, ["batch_id", "item_id", "reason", "full_overlap", "wanted", "needed"], map(task_row, order))
+        insert_rows(Draw, ["batch_id", "item_id", "population", "probability"], ((batch.pk, *row) for row in draws))
+    except Exception:
+        if not transaction.get_connection().in_atomic_block:
+            discard(batch)
+        raise
+    batch.state = Batch.State.PROPOSED
+    batch.save(update_fields=["state"])
+    return batch
+
+
+@transaction.atomic
+def start_batch(study: Study, **fields: object) -> Batch:
+    Study.objects.select_for_update(no_key=True).filter(pk=study.pk).exists()
+    last = study.batches.aggregate(last=Max("number"))["last"] or 0
+    return Batch.objects.create(study=study, number=last + 1, **fields)
+
+
+def create_random_batch(study: Study, size: int) -> Batch:
+    """With adaptive overlap, only the random share, or one usual batch at the start, costs full overlap."""
+    spec = study.spec
+    at_least = 0 if Draw.objects.filter(batch__study=study).exists() else min(size, spec.batch_size)
+    sample = draw_random(study, max(share_of(study, size), at_least) if spec.overlap.adaptive else size)
+    others = read_frame(Item.objects.of(study).unbatched(), "external_id", item="pk")
+    drawn = others["item"].isin(sample["item"])
+    picks = shuffled(others[~drawn], spec.seed, "others")["item"].iloc[: size - drawn.sum()]
+    return create_batch(study, ((item, Reason.RANDOM) for item in picks), sample, note="Chosen at random.")
+
+
+def discard(batch: Batch) -> None:
+    """Drop a batch that was never opened. Its items, and its stretch of the random order, are free again."""
+    unopened = Batch.objects.filter(pk=batch.pk, state__in=[Batch.State.BUILDING, Batch.State.PROPOSED])
+    if not unopened.update(state=Batch.State.BUILDING):
+        raise InputError(f"{batch} has been opened, so it can only be paused.")
+    delete_rows(batch.draws.all())
+    delete_rows(batch.tasks.all())
+    unopened.delete()
