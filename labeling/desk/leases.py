@@ -1,0 +1,124 @@
+"""Who labels what next."""
+
+import random
+from datetime import datetime, timedelta
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from labeling.corpus.models import Batch, Item, Task
+from labeling.desk.models import Annotator, Lease, Visit
+from labeling.desk.quotas import free_place, take_place
+from labeling.studies.models import Study
+
+UNSEEN = """
+    NOT EXISTS (SELECT 1 FROM desk_answer a WHERE a.item_id = {item} AND a.annotator_id + 0 = %(annotator)s)
+    AND NOT EXISTS (
+        SELECT 1 FROM desk_lease l WHERE l.item_id = {item} AND l.annotator_id + 0 = %(annotator)s AND l.state <> 'expired'
+    )
+"""  # "+ 0" makes the database look among the item's few rows, not the annotator's many.
+NEXT_TASK = f"""
+    SELECT t.id, t.item_id FROM corpus_task t
+    WHERE t.batch_id = %(batch)s AND t.taken < t.needed AND t.id > %(after)s AND {UNSEEN.format(item="t.item_id")}
+    ORDER BY t.id LIMIT 1
+"""
+NEXT_GOLD = f"""
+    SELECT i.id FROM corpus_item i
+    WHERE i.study_id = %(study)s AND i.gold IS NOT NULL AND {UNSEEN.format(item="i.id")}
+    AND NOT EXISTS (SELECT 1 FROM corpus_source s WHERE s.id = i.source_id AND NOT s.published)
+    ORDER BY i.id LIMIT 1
+"""
+
+
+@transaction.atomic(savepoint=False)
+def next_lease(annotator: Annotator, visit: Visit | None = None, after: int | None = None) -> Lease | None:
+    """The lease that they hold, or a new one. `after` is the task that they have just left.
+
+    Going on from there keeps the search short, however far ahead of the others they are.
+    """
+    lock(annotator)
+    held = Lease.objects.filter(annotator=annotator, state=Lease.State.ACTIVE, visit=visit, is_correction=False)
+    if lease := held.order_by("pk").first():
+        return lease
+    place = annotator.answered
+    if visit:
+        place = visit.leases.filter(state=Lease.State.ANSWERED, is_correction=False).count()
+        if visit.closed_at or place >= visit.size:
+            return None
+    return new_lease(annotator, visit, after or 0, place)
+
+
+def new_lease(annotator: Annotator, visit: Visit | None, after: int, place: int) -> Lease | None:
+    """Reserve the item for this `place` in their work. Gold is mixed in only while there is real work too."""
+    study = annotator.study
+    batches = study.batches.filter(state=Batch.State.OPEN).order_by("pk").values_list("pk", flat=True)
+    batch_ids = list(batches.filter(pk=visit.batch_id) if visit else batches)
+    lease = Lease(annotator=annotator, visit=visit, expires_at=expiry(study))
+    while found := find_task(annotator, batch_ids, after):
+        if gold := find_gold(annotator, place):
+            lease.item_id = gold
+        elif take_place(found[0]):
+            lease.task_id, lease.item_id = found
+        else:
+            continue
+        lease.save()
+        return lease
+    return None
+
+
+def find_task(annotator: Annotator, batch_ids: list[int], after: int) -> tuple[int, int] | None:
+    skip_locked = " FOR NO KEY UPDATE OF t SKIP LOCKED" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        for start in dict.fromkeys([after, 0]):
+            for batch in batch_ids:
+                cursor.execute(NEXT_TASK + skip_locked, {"batch": batch, "after": start, "annotator": annotator.pk})
+                if row := cursor.fetchone():
+                    return row
+    return None
+
+
+def find_gold(annotator: Annotator, place: int) -> int | None:
+    spec = annotator.study.spec
+    if random.Random(f"{spec.seed}:{annotator.external_id}:{place}").random() >= spec.desk.gold_share:
+        return None
+    with connection.cursor() as cursor:
+        cursor.execute(NEXT_GOLD, {"study": annotator.study_id, "annotator": annotator.pk})
+        row = cursor.fetchone()
+    return row[0] if row else None
+
+
+def lock(annotator: Annotator) -> None:
+    """One person's requests take turns. On SQLite every write transaction does so already."""
+    if connection.features.has_select_for_update:
+        list(Annotator.objects.select_for_update(no_key=True).filter(pk=annotator.pk).values_list("pk"))
+
+
+def expiry(study: Study) -> datetime:
+    return timezone.now() + timedelta(minutes=study.spec.desk.lease_minutes)
+
+
+@transaction.atomic(savepoint=False)
+def hold(item: Item) -> Lease | None:
+    """Keep a place for someone not known yet, as on a marketplace. It lasts until it is answered or released."""
+    task_id = None if item.gold else Task.objects.values_list("pk", flat=True).get(item=item)
+    if task_id and not take_place(task_id):
+        return None
+    return Lease.objects.create(item=item, task_id=task_id)
+
+
+@transaction.atomic(savepoint=False)
+def release(study: Study, lease: Lease, state: str = Lease.State.EXPIRED) -> None:
+    """Free the lease's place. A skipped item is not offered to that person again; an expired one may be."""
+    rows = Lease.objects.filter(pk=lease.pk)
+    if rows.filter(state=Lease.State.ACTIVE).update(state=state) and lease.task_id:
+        free_place(study, lease.task_id)
+    rows.filter(state=Lease.State.EXPIRED).update(state=state)
+
+
+def expire_leases() -> int:
+    overdue = list(
+        Lease.objects.filter(state=Lease.State.ACTIVE, expires_at__lt=timezone.now()).select_related("item__study")
+    )
+    for lease in overdue:
+        release(lease.item.study, lease)
+    return len(overdue)

@@ -1,0 +1,78 @@
+"""Who is at the labeling page: a member of the study, or a participant on a visit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.cache import add_never_cache_headers
+
+from labeling.desk.annotators import team_annotator
+from labeling.desk.models import Annotator, Lease, Visit
+from labeling.desk.visits import is_admitted
+from labeling.studies.access import Can, access_study
+from labeling.studies.models import Study
+from models_ml.errors import InputError
+
+
+@dataclass(frozen=True)
+class Seat:
+    annotator: Annotator
+    visit: Visit | None = None
+
+    @property
+    def study(self) -> Study:
+        return self.annotator.study
+
+    @property
+    def url(self) -> str:
+        return self.visit.get_absolute_url() if self.visit else f"{self.study.get_absolute_url()}label/"
+
+    @property
+    def done(self) -> int:
+        if self.visit:
+            return self.visit.leases.filter(state=Lease.State.ANSWERED, is_correction=False).count()
+        return self.annotator.answered
+
+    def lease(self, pk: int) -> Lease:
+        return get_object_or_404(Lease, pk=pk, annotator=self.annotator, visit=self.visit)
+
+
+def find_seat(request: HttpRequest, slug: str | None, visit_id: int | None) -> Seat | None:
+    if visit_id is not None and is_admitted(request, visit_id):
+        visits = Visit.objects.select_related("annotator__study").filter(annotator__study__deleted_at=None)
+        visit = get_object_or_404(visits, pk=visit_id)
+        return Seat(visit.annotator, visit)
+    if slug is not None and request.user.is_authenticated:
+        return Seat(team_annotator(access_study(request.user, slug, Can.LABEL), request.user))
+    return None
+
+
+def seat_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Turn `view(request, seat, ...)` into a view of either a study's slug or a visit's id."""
+
+    @wraps(view)
+    def seated(request: HttpRequest, slug: str | None = None, visit_id: int | None = None, **more: Any) -> HttpResponse:
+        seat = find_seat(request, slug, visit_id)
+        if seat is None:
+            return turn_away(request, is_visit=slug is None)
+        try:
+            response = view(request, seat, **more)
+        except InputError as error:
+            response = HttpResponse(str(error), status=422, content_type="text/plain; charset=utf-8")
+        add_never_cache_headers(response)
+        return response
+
+    return seated
+
+
+def turn_away(request: HttpRequest, is_visit: bool) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return HttpResponse(status=401)  # The page keeps the answer, and sends it again after the sign-in.
+    if is_visit:
+        message = "Open the link that you were given for this study again, in this browser."
+        return render(request, "problem.html", {"title": "Start from your link", "message": message}, status=403)
+    return redirect_to_login(request.get_full_path())

@@ -1,0 +1,130 @@
+"""The labeling page. Every reply to an answer, a skip or an undo is the next card."""
+
+import contextlib
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect, reswap
+
+from labeling.corpus.models import Item
+from labeling.desk import annotators, answers, cards, leases
+from labeling.desk.models import Answer, Lease
+from labeling.desk.seats import Seat, seat_view
+from labeling.desk.waiting import why_empty
+from models_ml.errors import InputError
+
+
+@ensure_csrf_cookie
+@seat_view
+def desk(request: HttpRequest, seat: Seat) -> HttpResponse:
+    spec = seat.study.spec
+    context = {"seat": seat, "study": seat.study, "spec": spec, "examples": cards.worked_examples(spec)}
+    if obstacle := annotators.obstacle(seat.annotator):
+        return render(request, f"desk/gates/{obstacle}.html", context)
+    return render(request, "desk/desk.html", {**context, "card": card(seat, following(seat))})
+
+
+@require_POST
+@seat_view
+def next_card(request: HttpRequest, seat: Seat) -> HttpResponse:
+    lease = following(seat)
+    if lease is None and request.POST.get("shown") == why_empty(seat.annotator):
+        # Left as it is, so that a screen reader does not read it out again.
+        return reswap(HttpResponse(), "none")
+    return reply(seat, lease)
+
+
+@require_POST
+@seat_view
+def answer(request: HttpRequest, seat: Seat, pk: int) -> HttpResponse:
+    lease = seat.lease(pk)
+    with transaction.atomic():  # One write to disk stores this answer and reserves the next item.
+        answers.submit_answer(seat.annotator, lease, cards.posted_values(request.POST), posted_seconds(request))
+        upcoming = following(seat, lease.task_id)
+    return reply(seat, upcoming)
+
+
+@require_POST
+@seat_view
+def skip(request: HttpRequest, seat: Seat, pk: int) -> HttpResponse:
+    lease = seat.lease(pk)
+    leases.release(seat.study, lease, Lease.State.SKIPPED)
+    return reply(seat, following(seat, lease.task_id))
+
+
+@require_POST
+@seat_view
+def undo(request: HttpRequest, seat: Seat) -> HttpResponse:
+    lease = answers.undo(seat.annotator, seat.visit, before=posted_number(request, "item"))
+    if lease is None:
+        raise InputError("There is no earlier answer to change.")
+    return reply(seat, lease)
+
+
+@require_POST
+@seat_view
+def flag(request: HttpRequest, seat: Seat, pk: int) -> HttpResponse:
+    answers.flag(seat.annotator, seat.lease(pk), request.POST.get("comment", ""))
+    return HttpResponse(status=204)
+
+
+@require_POST
+@seat_view
+def consent(request: HttpRequest, seat: Seat) -> HttpResponse:
+    with contextlib.suppress(InputError):  # The form has changed meanwhile, and the page now shows the new one.
+        annotators.give_consent(seat.annotator, request.POST.get("version", ""))
+    return redirect(seat.url)
+
+
+@require_POST
+@seat_view
+def quiz(request: HttpRequest, seat: Seat) -> HttpResponse:
+    if annotators.obstacle(seat.annotator) != "quiz":
+        return redirect(seat.url)
+    spec = seat.study.spec
+    choices = [request.POST.get(f"quiz-{number}", "") for number in range(len(spec.quiz))]
+    marks = annotators.take_quiz(seat.annotator, choices)
+    texts = {option.id: option.text for option in spec.label_question.options}
+    feedback = [
+        {"example": example, "given": texts[choice], "expected": texts[example.answer], "right": right}
+        for example, choice, right in zip(spec.quiz, choices, marks, strict=True)
+    ]
+    context = {"seat": seat, "study": seat.study, "feedback": feedback, "right": sum(marks)}
+    return render(request, "desk/gates/feedback.html", {**context, "passed": not annotators.obstacle(seat.annotator)})
+
+
+def following(seat: Seat, after: int | None = None) -> Lease | None:
+    return None if annotators.obstacle(seat.annotator) else leases.next_lease(seat.annotator, seat.visit, after)
+
+
+def reply(seat: Seat, lease: Lease | None) -> HttpResponse:
+    if annotators.obstacle(seat.annotator):
+        return HttpResponseClientRedirect(seat.url)
+    return HttpResponse(card(seat, lease))
+
+
+def card(seat: Seat, lease: Lease | None) -> str:
+    if lease is None:
+        return render_to_string("desk/_empty.html", {"seat": seat, "why": seat.visit or why_empty(seat.annotator)})
+    context = {"seat": seat, "annotator": seat.annotator, "lease": lease}
+    if lease.is_correction:
+        earlier = Answer.objects.filter(item_id=lease.item_id, annotator=seat.annotator).latest("pk")
+        options = seat.study.spec.label_question.options
+        context["earlier"] = next((option.text for option in options if option.id == earlier.choice), earlier.choice)
+    return render_to_string(
+        "desk/_card.html", context | cards.card_context(seat.study, Item.objects.get(pk=lease.item_id))
+    )
+
+
+def posted_number(request: HttpRequest, name: str) -> int | None:
+    text = request.POST.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 18 else None
+
+
+def posted_seconds(request: HttpRequest) -> float | None:
+    milliseconds = posted_number(request, "ms")
+    return None if milliseconds is None else milliseconds / 1000

@@ -1,0 +1,25 @@
+from django.db.models import F
+
+from labeling.corpus.models import Batch, Task
+from labeling.desk.models import Annotator
+from labeling.jobs.models import ACTIVE, Job
+
+
+def why_empty(annotator: Annotator) -> str:
+    """Why there is no item for them just now."""
+    study = annotator.study
+    states = set(study.batches.values_list("state", flat=True))
+    waiting = Task.objects.filter(batch__study=study, counted__lt=F("needed"))
+    unanswered = waiting.filter(batch__state=Batch.State.OPEN).exclude(item__answers__annotator=annotator)
+    if unanswered.filter(taken=F("needed")).exists():
+        return "Other people are working on the last items. If they leave any, they will appear here."
+    if waiting.filter(batch__state=Batch.State.PAUSED).exists():
+        return "The study's owner has paused labeling."
+    if Batch.State.OPEN not in states:
+        return "The study's owner has not opened a batch yet."
+    if waiting.filter(batch__state=Batch.State.OPEN).exists():
+        return "You have answered or skipped every open item. What remains needs other people's answers."
+    refreshing = Job.objects.filter(study_id=study.pk, name="quality.refresh", state__in=ACTIVE)
+    if study.spec.overlap.adaptive and refreshing.exists():
+        return "We are working out which items need another answer."
+    return "Every item has the answers it needs. More will appear here if the owner opens another batch."

@@ -1,0 +1,66 @@
+"""A real Chromium for tests. Without one they skip, unless TALLYLOOP_REQUIRE_BROWSER is set, as it is in CI."""
+
+import os
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.fixtures import PASSWORD
+
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# No name resolves, so nothing that a page does can leave this machine.
+CLOSED = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"]
+
+
+def find_chromium():
+    names = [os.environ.get("TALLYLOOP_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not find_chromium():
+        if os.environ.get("TALLYLOOP_REQUIRE_BROWSER"):
+            pytest.fail("Chromium is required, and was not found")
+        pytest.skip("needs Chromium on PATH, or its path in TALLYLOOP_CHROMIUM")
+    # Playwright keeps an event loop running, which Django would take for async code.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=QUIET + CLOSED)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Each page is another person, with cookies of their own. A script error or a blocked script fails the test."""
+    contexts, errors = [], []
+
+    def make(**options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+def sign_in_page(page, url, name):
+    """Sign in through the form, and arrive at `url`."""
+    address = urlsplit(url)
+    page.goto(f"{address.scheme}://{address.netloc}/accounts/sign-in/?next={address.path or '/'}")
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(lambda now: "/accounts/sign-in/" not in now)
