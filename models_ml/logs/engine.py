@@ -88,7 +88,8 @@ def to_pandas(frame: Frame) -> pd.DataFrame:
 
 def key(text: Column) -> Column:
     """A 64-bit stand-in for a text, far cheaper to sort and group by. It differs by engine, so never store it."""
-    hashed = F.call_function("xxhash64" if on_spark() else "hash", text)
+    # DuckDB's own hash() is faster, but gives "miners winning nhot" and "miners ninning shot" the same value.
+    hashed = F.call_function("xxhash64" if on_spark() else "md5_number_lower", text)
     return F.when(text.isNotNull(), hashed)
 
 

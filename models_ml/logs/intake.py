@@ -129,7 +129,7 @@ class Clock:
         if self.counts_seconds:
             times = parse_numbers(text, self.source)
         else:
-            if not self.order and text.str.match(DAY_AND_MONTH).any():
+            if not self.order and text.head(1000).str.match(DAY_AND_MONTH).any():
                 self.order = self._find_order()
             times = parse_times(text, self.source, self.zone, self.order)
         refused = times.isna() & (text != "")

@@ -1,7 +1,7 @@
 """A simulated search log with known truth, for the demo, tests and benchmarks. Nobody in it is real."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +58,9 @@ class SimulatedLog:
     def write(self, path: Path) -> Path:
         """Writes the log as .parquet, or else as CSV."""
         schema = pa.schema({name: pa.string() for name in COLUMNS})
-        writer = pyarrow.parquet.ParquetWriter if path.suffix == ".parquet" else pyarrow.csv.CSVWriter
+        unquoted = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
+        as_csv = partial(pyarrow.csv.CSVWriter, write_options=unquoted)
+        writer = pyarrow.parquet.ParquetWriter if path.suffix == ".parquet" else as_csv
         with writer(path, schema) as file:
             for chunk in self._chunks_with_truth():
                 file.write_table(chunk.select(COLUMNS).cast(schema))

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from models_ml.bundled import FIXTURES
 
 TYPO_SHARE = 0.06
+EXTRA_WORD_SHARE = 0.25
+TRACKED_LINK_SHARE = 0.08
 LONGEST_TAIL = 200_000
 
 Slots = dict[str, pa.Array]
@@ -25,6 +27,7 @@ class Themes:
         self.names = list(source["themes"])
         self.intent = np.array([theme.get("intent", False) for theme in self.themes])
         self.words = {slot: pa.array(words) for slot, words in source["slots"].items()}
+        self.tails = {name: pa.array(words) for name, words in source["tails"].items()}
         self.towns = pa.array([start + end for end in source["towns"]["ends"] for start in source["towns"]["starts"]])
 
     def draw(self, count: int, intent: bool, rng: np.random.Generator) -> np.ndarray:
@@ -61,7 +64,20 @@ class Themes:
             slots = {name: pc.replace_substring(values, " ", "-") for name, values in slots.items()}
         groups = [np.flatnonzero(chosen == number) for number in range(len(templates))]
         texts = [_fill(template, slots, rows) for template, rows in zip(templates, groups, strict=True)]
-        return _in_row_order(texts, groups)
+        add_tail = self._add_tracking if kind == "urls" else self._add_words
+        return add_tail(_in_row_order(texts, groups), rng)
+
+    def _add_words(self, queries: pa.Array, rng: np.random.Generator) -> pa.Array:
+        extra = np.where(rng.random(len(queries)) < EXTRA_WORD_SHARE, rng.integers(1, 4, len(queries)), 0)
+        picks = (pa.array(rng.integers(len(self.tails["words"]), size=len(extra)), mask=extra <= n) for n in range(3))
+        return pc.binary_join_element_wise(queries, *map(self.tails["words"].take, picks), " ", null_handling="skip")
+
+    def _add_tracking(self, urls: pa.Array, rng: np.random.Generator) -> pa.Array:
+        names = self.tails["parameters"].take(_zipf(len(self.tails["parameters"]), len(urls), rng))
+        values = pa.array(rng.integers(10**6, size=len(urls))).cast(pa.string())
+        mark = pc.if_else(pc.match_substring(urls, "?"), "&", "?")
+        tracked = pc.binary_join_element_wise(urls, mark, names, "=", values, "")
+        return pc.if_else(rng.random(len(urls)) < TRACKED_LINK_SHARE, tracked, urls)
 
     def _theme_numbers(self, numbers: np.ndarray, themes: np.ndarray) -> pa.Array:
         # Multiplying modulo a prime is one-to-one, so themes share no number, yet the digits give no theme away.
