@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sknetwork.clustering import Louvain
 
-UNCLUSTERED = -1
 RESOLUTIONS = (0.5, 1, 2, 4, 8, 16, 32, 64, 128)
+BETWEEN_STEPS = (0.75, 1.5)
 PAPER_URLS, PAPER_SIZES = 32_811, (100, 500)
 
 
@@ -50,8 +50,11 @@ def in_large_components(graph: sparse.csr_matrix, smallest: int) -> np.ndarray:
     return np.bincount(components)[components] >= smallest
 
 
-def tune(graph: sparse.csr_matrix, sizes: tuple[int, int], seed: int = 0) -> Tuned:
-    """Doubles the resolution until the count of clusters within `sizes` has collapsed, then tries between steps."""
+def tune(graph: sparse.csr_matrix, sizes: tuple[int, int], seed: int = 0, only: float | None = None) -> Tuned:
+    """Doubles the resolution until the count of clusters within `sizes` has collapsed, then tries between steps.
+
+    With `only`, no other resolution is tried.
+    """
     tried: dict[float, np.ndarray] = {}
     in_range: dict[float, int] = {}
 
@@ -64,12 +67,12 @@ def tune(graph: sparse.csr_matrix, sizes: tuple[int, int], seed: int = 0) -> Tun
         # Among equals, the resolution nearest to plain modularity.
         return max(in_range, key=lambda resolution: (in_range[resolution], -abs(np.log(resolution))))
 
-    for resolution in RESOLUTIONS:
+    for resolution in [only] if only else RESOLUTIONS:
         attempt(resolution)
         if in_range[resolution] < in_range[best()] / 2:
             break
     centre = best()
-    for factor in (0.75, 1.5):
+    for factor in [] if only else BETWEEN_STEPS:
         attempt(centre * factor)
     trials = [(resolution, tried[resolution].max() + 1, in_range[resolution]) for resolution in sorted(tried)]
     return Tuned(tried[best()], best(), pd.DataFrame(trials, columns=["resolution", "clusters", "in_range"]))

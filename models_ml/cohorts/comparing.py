@@ -1,0 +1,87 @@
+"""What every comparison starts from: the cohorts' clicks, and one way to turn two sets of them into ratios."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from models_ml.cohorts.groups import Cohorts
+from models_ml.cohorts.ratios import SAMPLES, click_ratios
+from models_ml.cohorts.settings import Method
+from models_ml.cohorts.tally import Classes, Tally
+from models_ml.cohorts.taxonomy import Taxonomy
+from models_ml.errors import InputError
+from models_ml.estimates import charts
+from models_ml.estimates.report import Exhibit, Report
+from models_ml.settings import Privacy
+
+LEVELS = ("category", "subcategory")
+METHOD_NOTES = {
+    "users": "Intervals are 95%, from resampling users.",
+    "clicks": "Intervals are 95%, from resampling clicks. They are too narrow where some people click a lot.",
+    "per-user": "Each user's shares count once, however much they click. Intervals are 95%, from resampling users.",
+}
+
+
+@dataclass(frozen=True)
+class Clicks:
+    """`rows` has day, clicks, and `user` and `page` as positions in the cohorts' members and in `pages`."""
+
+    rows: pd.DataFrame
+    pages: pd.Index
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> "Clicks":
+        """From rows that name their page."""
+        positions, pages = pd.factorize(rows["page"], sort=True)
+        return cls(rows.assign(page=positions), pd.Index(pages))
+
+    def where(self, wanted: np.ndarray | pd.Series) -> "Clicks":
+        return replace(self, rows=self.rows[wanted])
+
+    def between(self, first: pd.Timestamp, last: pd.Timestamp) -> "Clicks":
+        return self.where(self.rows["day"].between(first, last))
+
+    def by(self, wanted_users: np.ndarray) -> "Clicks":
+        return self.where(wanted_users[self.rows["user"].to_numpy()])
+
+    def classes(self, taxonomy: Taxonomy, level: str) -> Classes:
+        classes = Classes.of(self.pages, taxonomy.assignments(level))
+        if not classes.membership.nnz:
+            raise InputError("The cohorts clicked on no URL of a filed cluster. File some clusters first.")
+        return classes
+
+
+@dataclass(frozen=True)
+class Comparer:
+    cohorts: Cohorts
+    privacy: Privacy
+    method: Method = "users"
+    seed: int = 0
+    samples: int = SAMPLES
+
+    def tally(self, clicks: Clicks, classes: Classes) -> Tally:
+        return Tally.of(clicks.rows, len(self.cohorts.members), classes)
+
+    def ratios(self, focus: Clicks, baseline: Clicks, classes: Classes) -> pd.DataFrame:
+        sides = self.tally(focus, classes), self.tally(baseline, classes)
+        return click_ratios(*sides, self.cohorts.weights, self.privacy, self.method, self.samples, self.seed)
+
+    def exhibit(self, level: str, sides: dict[str, Clicks], classes: Classes) -> Exhibit:
+        """The ratios of two named sets of clicks, the first over the second."""
+        (focus, focus_clicks), (baseline, baseline_clicks) = sides.items()
+        names = {"name": level, "share": f"{focus}_share", "baseline_share": f"{baseline}_share"}
+        table = self.ratios(focus_clicks, baseline_clicks, classes).rename(columns=names)
+        caption = f"The share of {focus} clicks over the share of {baseline} clicks."
+        if withheld := len(classes.names) - len(table):
+            caption += f" Withheld for too few users: {withheld:,} of {len(classes.names):,}."
+        chart = charts.intervals(table, level, "ratio", rule=1) if len(table) else None
+        return Exhibit(f"ratios-by-{level}", f"Click ratios by {level}", table, chart, caption)
+
+    def by_concern(self, sides: dict[str, Clicks], taxonomy: Taxonomy) -> Report:
+        some_clicks = next(iter(sides.values()))
+        exhibits = [self.exhibit(level, sides, some_clicks.classes(taxonomy, level)) for level in LEVELS]
+        return Report(exhibits, notes=[METHOD_NOTES[self.method]])
+
+    def late_and_early(self, clicks: Clicks) -> dict[str, Clicks]:
+        return {"late": clicks.by(self.cohorts.is_late), "early": clicks.by(~self.cohorts.is_late)}

@@ -1,0 +1,54 @@
+"""What the late cohort read while it waited: against its early matches, over time, and by demographic."""
+
+import numpy as np
+import pandas as pd
+
+from models_ml.cohorts.comparing import Clicks, Comparer
+from models_ml.cohorts.tally import Classes
+from models_ml.cohorts.taxonomy import Taxonomy
+from models_ml.estimates import charts
+from models_ml.estimates.report import Exhibit, Report
+
+PERIODS = {"week": "W", "month": "M"}
+
+
+def compare_cohorts(comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy, period: str = "week") -> Report:
+    first, last = comparer.cohorts.dates.waiting
+    report = Report(notes=[f"Clicks on topic URLs from {first.date()} to {last.date()}, without the intent URLs."])
+    report += comparer.by_concern(comparer.late_and_early(clicks.between(first, last)), taxonomy)
+    categories = clicks.classes(taxonomy, "category")
+    for cohort, its_clicks in comparer.late_and_early(clicks).items():
+        table = shares_over_time(comparer, its_clicks, categories, period)
+        # A category's name could be any word, so the column of dates gets one that no category can have.
+        chart = charts.lines(table.rename_axis(" ").reset_index(), " ", list(table), "share of clicks")
+        long = table.stack().dropna().rename_axis([period, "category"]).reset_index(name="share")
+        caption = f"Gaps are withheld: too few users clicked in that {period}."
+        report.exhibits.append(Exhibit(f"{cohort}-shares", f"The {cohort} cohort over time", long, chart, caption))
+    return report
+
+
+def shares_over_time(comparer: Comparer, clicks: Clicks, classes: Classes, period: str) -> pd.DataFrame:
+    """A row for each period, by its first day, and a column for each class. NaN is under a privacy floor."""
+    starts = clicks.rows["day"].dt.to_period(PERIODS[period]).dt.start_time
+    shares = {}
+    for start, rows in clicks.rows.groupby(starts):
+        tally = comparer.tally(Clicks(rows, clicks.pages), classes)
+        shown = (tally.users_by_class >= comparer.privacy.url_users) & (tally.users >= comparer.privacy.region_users)
+        shares[start] = np.where(shown, tally.shares(comparer.cohorts.weights), np.nan)
+    return pd.DataFrame(list(shares.values()), index=pd.DatetimeIndex(list(shares)), columns=classes.names)
+
+
+def split_at_median(comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy, demographic: pd.Series) -> Report:
+    """Late users who live above the median of `demographic`, a number for each ZCTA, against the other late users."""
+    cohorts = comparer.cohorts
+    median = demographic.median()
+    value = cohorts.members["zcta"].map(demographic).to_numpy(float)
+    late = clicks.between(*cohorts.dates.waiting).by(cohorts.is_late)
+    notes = [
+        f"Late users who live where {demographic.name} is above {median:,.4g}, its median over the table's "
+        f"{demographic.count():,} places, against those at or below it."
+    ]
+    if np.isnan(value[cohorts.is_late]).any():
+        notes.append("Users whose place has no value in the table are left out.")
+    sides = {"above": late.by(value > median), "below": late.by(value <= median)}
+    return Report(notes=notes) + comparer.by_concern(sides, taxonomy)

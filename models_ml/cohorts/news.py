@@ -1,0 +1,78 @@
+"""The news that each cohort reads, by the user's table of domains and their trust scores."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from models_ml.cohorts.addresses import without_host_prefix
+from models_ml.cohorts.comparing import METHOD_NOTES, Clicks, Comparer
+from models_ml.cohorts.near_intent import granger_tests
+from models_ml.cohorts.tally import Classes
+from models_ml.estimates import charts
+from models_ml.estimates.correlation import pearson
+from models_ml.estimates.report import Exhibit, Report
+from models_ml.files.source import Source
+from models_ml.files.tables import read_table
+from models_ml.files.values import parse_numbers, require_filled
+
+TRUSTED_FROM = 0.6  # of the scale
+TOP_DOMAINS = 100
+FEWEST_TO_CORRELATE = 4
+
+
+def read_trust(path: Source | Path, score_column: str = "") -> pd.Series:
+    """Scores by domain, from a column called score, the one that is named, or the only one beside `domain`."""
+    source = Source.of(path)
+    rows = read_table(source, ["domain"], ["score"], {"score": score_column} if score_column else None)
+    rows = require_filled(rows, ["domain"], source)
+    others = ["score"] if "score" in rows else list(rows.columns.drop("domain"))
+    if len(others) != 1:
+        raise source.error("it needs a column called score beside domain, or the name of the one with the scores.")
+    table = pd.DataFrame(
+        {"domain": without_host_prefix(rows["domain"]), "score": parse_numbers(rows[others[0]], source)}
+    )
+    table = table.dropna()
+    if table.empty:
+        raise source.error(f'no domain has a number in "{others[0]}".')
+    # Published lists rate some sites both with and without www.
+    return table.groupby("domain")["score"].mean()
+
+
+def compare_news(comparer: Comparer, clicks: Clicks, trust: pd.Series, trusted_from: float | None = None) -> Report:
+    """`clicks` has the domains of `trust` as its pages."""
+    if trusted_from is None:
+        trusted_from = TRUSTED_FROM * next(top for top in (1, 100, trust.max()) if trust.max() <= top)
+    first, last = comparer.cohorts.dates.waiting
+    sides = comparer.late_and_early(clicks.between(first, last))
+    bands = Classes.of(clicks.pages, pd.Series(np.where(trust >= trusted_from, "trusted", "untrusted"), trust.index))
+    by_trust = comparer.exhibit("trust", sides, bands)
+    by_domain = comparer.exhibit("domain", sides, Classes.of(clicks.pages, clicks.pages.to_series()))
+    domains = by_domain.table = by_domain.table.assign(score=by_domain.table["domain"].map(trust))
+    domains = domains.assign(share=(domains["late_share"] + domains["early_share"]) / 2)
+    if len(domains):
+        by_domain.chart = charts.scatter(domains, "score", "ratio", size="share")
+    notes = [
+        f"Clicks on rated news domains from {first.date()} to {last.date()}, without the intent URLs. "
+        f"A score of {trusted_from:g} or more is trusted.",
+        METHOD_NOTES[comparer.method],
+    ]
+    # The two bands' shares sum to one, so a test of the second would only repeat the first.
+    tested = bands.only((bands.names == "trusted") & bands.names.isin(by_trust.table["trust"]))
+    return Report([by_trust, by_domain, _correlations(domains), granger_tests(comparer, clicks, tested)], notes)
+
+
+def _correlations(domains: pd.DataFrame) -> Exhibit:
+    sets = {"all": domains}
+    if len(domains) > TOP_DOMAINS:
+        sets[f"top {TOP_DOMAINS}"] = domains.nlargest(TOP_DOMAINS, "share")
+    rows = [
+        (name, *pearson(some["score"], some["ratio"], some["share"]))
+        for name, some in sets.items()
+        if len(some) >= FEWEST_TO_CORRELATE
+    ]
+    caption = (
+        "Pearson's r between a domain's score and its ratio, weighted by its mean share of the two groups' clicks."
+    )
+    table = pd.DataFrame(rows, columns=["domains", "r", "low", "high", "n"])
+    return Exhibit("trust-correlation", "Trust against ratio", table, caption=caption)
