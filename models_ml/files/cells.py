@@ -15,6 +15,7 @@ from models_ml.files.source import Source
 CHUNK_ROWS = 50_000
 CHUNK_CHARACTERS = 4 * 1024**2
 SURROGATE = re.compile("[\ud800-\udfff]")
+TOTAL = re.compile("(?:Grand )?(?:Totals?|TOTALS?):?")
 HALF_CHARACTER = "it holds half an emoji, or bytes in another encoding than the file's start. Save the file as UTF-8."
 
 
@@ -69,3 +70,14 @@ def keep_sound_rows(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
     refuse_rows(source, frame, oversized & ~nul, f"a cell is over the limit of {limits.CELL_CHARACTERS:,} characters.")
     dropped = empty | nul | oversized
     return frame[~dropped] if dropped.any() else frame
+
+
+def drop_footer(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
+    """Drops the fence that closes a table pasted from Markdown, and refuses a spreadsheet's row of totals."""
+    last = [cell.strip() for cell in frame.iloc[-1] if cell.strip()] if len(frame) > 1 else []
+    if last == ["```"]:
+        return frame.iloc[:-1]
+    if len(last) > 1 and TOTAL.fullmatch(last[0]) and all(re.fullmatch(r"[-\d.,%$ ]+", cell) for cell in last[1:]):
+        source.refuse(frame.index[-1], "it looks like a row of totals. Remove it.", show_row(last))
+        return frame.iloc[:-1]
+    return frame

@@ -17,6 +17,7 @@ from models_ml.files.source import Source
 
 SIGNATURES = {b"PK\x03\x04": "zip", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+HALF_EMOJI = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]|\xf0\x9f[\x80-\xbf]?(?![\x80-\xbf])")
 TABLE_NAME = re.compile(r"(?!__MACOSX/)(?:.*/)?[^./][^/]*\.(?:csv|tsv|jsonl?|ndjson)", re.IGNORECASE)
 
 
@@ -30,6 +31,9 @@ def detect_format(file: Source | Path | str) -> str:
         return "workbook" if is_workbook else found
     if re.match(r"\s*(%PDF-|<!doctype html|<html|<\?xml)", source.sample_text, re.IGNORECASE):
         raise source.error("this is a document or a web page, not a table. Use CSV, TSV, xlsx, JSON or Parquet.")
+    if source.encoding == "cp1252" and (half := HALF_EMOJI.search(source.sample)):
+        line = source.sample.count(b"\n", 0, half.start()) + 1
+        raise source.error(f"line {line} holds half an emoji, as when a text is cut to length. Remove it.")
     return "json" if re.match(r'\s*(\{\s*["}]|\[\s*[{\["\]])', source.sample_text) else "delimited"
 
 

@@ -39,14 +39,12 @@ def _frame(source: Source, names: list[str], rows: list[tuple[int, dict[str, str
 
 
 def _flat_rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
-    is_twitter = False
     for number, value in _unwrapped(read_values(source)):
         if not isinstance(value, dict):
             source.refuse(number, "it is not a JSON object with named fields.", show_row([str(value)]))
             continue
         try:
-            if twitter.holds_tweets(value) or (is_twitter and twitter.is_notice(value)):
-                is_twitter = True
+            if twitter.holds_tweets(value) or twitter.is_notice(value):
                 rows = [flatten(tweet) for tweet in twitter.tweets_of(value)]
             elif label_studio.is_task(value):
                 rows = [flatten(answer) for answer in label_studio.answers_of(value, number)]

@@ -27,7 +27,9 @@ def read_workbook(source: Source, words: frozenset[str]) -> Iterator[pd.DataFram
     try:
         with source.path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             visible = [one.name for one in book.sheets_metadata if one.visible == calamine.SheetVisibleEnum.Visible]
-            sheets = (sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.start)
+            sheets = (
+                sheet for sheet in map(partial(book.get_sheet_by_name, load_merged_cells=False), visible) if sheet.start
+            )
             sheet = max(sheets, key=partial(_familiar_names, words), default=None)
     except calamine.CalamineError as error:
         raise source.error(f"the workbook cannot be opened ({error}). Save it as xlsx or CSV.") from error

@@ -15,6 +15,7 @@ from models_ml.errors import InputError
 from models_ml.files import limits
 
 SAMPLE_BYTES = 1024**2
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class Refusal(NamedTuple):
@@ -110,7 +111,8 @@ class Source:
     def encoding(self) -> str:
         from charset_normalizer import from_bytes
 
-        best = from_bytes(self.sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9).best()
+        # The last three settings turn off the scoring of style, which takes odd but valid UTF-8 for Windows-1252.
+        best = from_bytes(self.sample, cp_isolation=ENCODINGS, threshold=1e9, steps=1, chunk_size=1).best()
         if best is None:
             raise self.error("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         return "utf_8_sig" if best.encoding == "utf_8" else best.encoding

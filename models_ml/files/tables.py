@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from models_ml.errors import InputError
-from models_ml.files.cells import keep_sound_rows, refuse_rows
+from models_ml.files.cells import drop_footer, keep_sound_rows, refuse_rows
 from models_ml.files.formats import read_chunks
 from models_ml.files.roles import match_roles
 from models_ml.files.source import Refusal, Source
@@ -43,7 +43,7 @@ def iter_table(
     has_header = has_rows = False
     for chunk in read_chunks(source, (*required, *optional), mapping):
         has_header = True
-        sound = keep_sound_rows(source, chunk)
+        sound = drop_footer(source, keep_sound_rows(source, chunk))
         columns = [name.strip().lstrip("\ufeff") for name in sound.columns]
         roles = match_roles(source, columns, required, optional, mapping or {})
         frame = _check_roles(source, _name_columns(sound, columns, roles, (*optional, *(mapping or ()))), list(roles))

@@ -5,7 +5,9 @@ from typing import Any
 
 Record = dict[str, Any]
 V2_FIELDS = frozenset({"author_id", "conversation_id", "edit_history_tweet_ids", "referenced_tweets", "__twarc"})
-NOTICES = frozenset({"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning", "meta", "errors"})
+NOTICES = frozenset(
+    {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning", "errors", "__twarc"}
+)
 
 
 def holds_tweets(record: Record) -> bool:
@@ -34,8 +36,8 @@ def _is_v2(record: Record) -> bool:
 
 
 def is_notice(record: Record) -> bool:
-    """A stream's word of a deletion or a rate limit, or a page with no results."""
-    return not NOTICES.isdisjoint(record) and "text" not in record
+    """A stream's word of a deletion or a rate limit, or a page of errors."""
+    return record.keys() <= NOTICES and all(isinstance(part, dict | list) for part in record.values())
 
 
 def tweets_of(record: Record) -> Iterator[Record]:

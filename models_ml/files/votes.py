@@ -41,10 +41,9 @@ def _plan(source: Source, sample: pd.DataFrame, classes: list[str]) -> tuple[dic
         raise source.error(
             f"it holds several answers ({quoted(answers)}). Name the classes, to show which is the label."
         )
-    if not answers:
-        # Nobody checks a command's guess, so rival columns and missing ones are errors. A text may stand for its item.
-        required = REQUIRED[1:] if "item" not in mapping and mapping.get("text", "").lower() == "text" else REQUIRED
-        mapping |= match_roles(source, list(sample.columns), required, (), {})
+    # Nobody checks a command's guess, so rival columns and missing ones are errors. A text may stand for its item.
+    required = REQUIRED[1:] if "item" not in mapping and mapping.get("text", "").lower() == "text" else REQUIRED
+    mapping |= match_roles(source, list(sample.columns), required, (), mapping if answers else {})
     return mapping, []
 
 

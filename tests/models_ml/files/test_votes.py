@@ -1,0 +1,98 @@
+import json
+import zipfile
+
+import pytest
+
+from models_ml.errors import InputError
+from models_ml.files.assignments import read_results
+from models_ml.files.votes import read_votes
+
+VOTES = [["1", "ann", "yes"], ["1", "bob", "no"], ["2", "bob", "yes"]]
+MTURK = "HITId,AssignmentId,WorkerId,AssignmentStatus,SubmitTime,WorkTimeInSeconds,Input.text,Answer.taskAnswers,Reject"
+
+
+def votes_in(tmp_path, content):
+    (tmp_path / "votes").write_text(content)
+    return read_votes(tmp_path / "votes", ["yes", "no"])[["item", "worker", "label"]].to_numpy().tolist()
+
+
+def mturk_row(hit, worker, status, label):
+    form = json.dumps([{"shot": {"yes": label == "yes", "no": label == "no"}, "comment": "thanks"}]).replace('"', '""')
+    return f'\n{hit},{hit}{worker},{worker},{status},Sat Feb 22 05:53:21 PST 2020,43,post {hit},"{form}"'
+
+
+def annotation(person, choice, **more):
+    result = [{"from_name": "shot", "type": "choices", "value": {"choices": [choice]}}]
+    return {"completed_by": {"id": 1, "email": person}, "result": result, **more}
+
+
+FORMS = {
+    "long": "item,worker,label\n1,ann,yes\n1,bob,No\n2,ann,\n2, bob,YES \n",
+    "other names": "Task ID,Annotator,Answer\n1,ann,yes\n1,bob,no\n2,bob,yes\n",
+    "wide": "id,text,ann,bob,gold\n1,got my shot,yes,no,yes\n2,will get one,,yes,yes\n3,not seen yet,,,\n",
+    "mturk": MTURK
+    + "".join(mturk_row(item, worker, "Approved", label) for item, worker, label in VOTES)
+    + mturk_row("2", "spammer", "Rejected", "no"),
+    "turkle": "HITId,AssignmentId,WorkerId,Input.text,Answer.shot,Turkle.Username\n"
+    "1,1,7,a,yes,ann\n1,2,8,a,no,bob\n2,3,8,b,yes,bob\n",
+    "label studio": json.dumps(
+        [
+            {"id": 1, "data": {"text": "a"}, "annotations": [annotation("ann", "Yes"), annotation("bob", "No")]},
+            {
+                "id": 2,
+                "data": {"text": "b"},
+                "annotations": [annotation("ann", "No", was_cancelled=True), annotation("bob", "Yes")],
+            },
+            {"id": 3, "data": {"text": "c"}, "annotations": [], "predictions": [annotation("model", "No")]},
+        ]
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_same_votes_come_from_each_form(tmp_path, form):
+    assert votes_in(tmp_path, FORMS[form]) == VOTES
+
+
+def test_doccanos_zip_has_a_file_for_each_person(tmp_path):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        for person, labels in {"ann": [["yes"], []], "bob": [["no"], ["yes"]]}.items():
+            records = [{"id": n, "text": f"post {n}", "label": one, "Comments": []} for n, one in enumerate(labels, 1)]
+            archive.writestr(f"{person}.jsonl", "\n".join(map(json.dumps, records)))
+    assert read_votes(tmp_path / "export.zip")[["item", "worker", "label"]].to_numpy().tolist() == VOTES
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item,label\n1,yes\n", 'no column "worker"'),
+        ("item,who,what\n1,ann,yes\n1,bob,no\n", 'no column "worker"'),
+        ("worker,label\nann,yes\n", 'no column "item"'),
+        ("item,worker,label\n1,,yes\n", "row 2: the worker is blank"),
+        ("item,worker,label\n1,ann,\n", "holds no votes"),
+    ],
+)
+def test_incomplete_votes_are_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        votes_in(tmp_path, content)
+
+
+def test_results_keep_every_assignment_with_its_status(tmp_path):
+    (tmp_path / "batch.csv").write_text(FORMS["mturk"])
+    last = read_results(tmp_path / "batch.csv").iloc[-1]
+    assert (last["status"], last["time"].hour, last["seconds"]) == ("Rejected", 13, 43)
+    assert (last["inputs"], last["answers"]) == ({"text": "post 2"}, {"shot": "no", "comment": "thanks"})
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("crowd_form_taskanswers", [30, 6, 18]),
+        ("json_in_answer_column", [3, 3, 2]),
+        ("tweet_emotion_classic", [180, 90, 31]),
+    ],
+)
+def test_real_mturk_results_have_the_right_counts(shared_data, name, counts):
+    results = read_results(shared_data / "formats" / "mturk" / f"{name}.csv")
+    assert results[["assignment", "hit", "worker"]].nunique().tolist() == counts
+    assert results["answers"].map(len).min() > 0
