@@ -1,7 +1,9 @@
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth import views as auth
+from django.contrib.auth.decorators import login_required
 from django.urls import include, path
+from django.views.generic import TemplateView
 
 from annotator import views
 
@@ -10,6 +12,7 @@ admin.site.site_header = admin.site.site_title = "Tallyloop admin"
 urlpatterns = [
     path("health/", views.health),
     path("admin/", admin.site.urls),
+    path("accounts/", login_required(TemplateView.as_view(template_name="registration/account.html")), name="account"),
     path("accounts/sign-in/", auth.LoginView.as_view(), name="login"),
     path("accounts/sign-out/", auth.LogoutView.as_view(), name="logout"),
     path(

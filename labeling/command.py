@@ -18,3 +18,13 @@ class PlainCommand(BaseCommand):
             return super().execute(*args, **options)
         except (InputError, OSError) as error:
             raise CommandError(error) from error
+
+
+class DatabaseCommand(PlainCommand):
+    """A command on the installation's data. It creates or upgrades the database first, as `serve` does."""
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        from labeling.upgrade import upgrade
+
+        upgrade()
+        return super().execute(*args, **options)

@@ -14,7 +14,8 @@ from labeling.studies.models import Study
 UNSEEN = """
     NOT EXISTS (SELECT 1 FROM desk_answer a WHERE a.item_id = {item} AND a.annotator_id + 0 = %(annotator)s)
     AND NOT EXISTS (
-        SELECT 1 FROM desk_lease l WHERE l.item_id = {item} AND l.annotator_id + 0 = %(annotator)s AND l.state <> 'expired'
+        SELECT 1 FROM desk_lease l
+        WHERE l.item_id = {item} AND l.annotator_id + 0 = %(annotator)s AND l.state <> 'expired'
     )
 """  # "+ 0" makes the database look among the item's few rows, not the annotator's many.
 NEXT_TASK = f"""

@@ -85,3 +85,9 @@ def password_reset_link(user: User) -> str:
     """A path that works until the password changes, for three days at most."""
     arguments = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
     return reverse("password_reset_confirm", args=arguments)
+
+
+def account_named(name: str) -> User:
+    if user := User.objects.filter(username=name).first():
+        return user
+    raise InputError(f"There is no account named “{name}”.")

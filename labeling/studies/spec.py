@@ -103,9 +103,9 @@ class StudySpec(Section):
         for key, name in (("positive", self.positive), ("consensus.fallback", self.consensus.fallback)):
             if name and name not in self.classes:
                 raise ValueError(f"{key} is “{name}”, but the classes are {', '.join(self.classes)}")
-        if self.kind == "search" or self.consensus.method == "threshold":
-            if len(self.classes) != 2 or not self.positive:
-                raise ValueError("a search study, or the threshold rule, needs two classes and one named as positive")
+        must_be_binary = self.kind == "search" or self.consensus.method == "threshold"
+        if must_be_binary and (len(self.classes) != 2 or not self.positive):
+            raise ValueError("a search study, or the threshold rule, needs two classes and one named as positive")
         for example in self.examples + self.quiz:
             if example.answer not in self.label_question.option_ids:
                 raise ValueError(f"the answer “{example.answer}” is not an option of “{self.label_question.id}”")

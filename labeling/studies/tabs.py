@@ -1,5 +1,6 @@
-"""A study's navigation. In its `urls.py` each subject lists its pages as TABS, and its parts of the study page as PANELS.
+"""A study's navigation.
 
+In its `urls.py` each subject lists its pages as TABS, and its parts of the study page as PANELS.
 A panel is a function of the request and the study that returns HTML.
 """
 

@@ -6,14 +6,14 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from labeling.command import PlainCommand
+from labeling.command import DatabaseCommand
 from labeling.jobs.children import kept_running
+from labeling.studies.links import command_url
 from labeling.studies.people import first_administrator_link
-from labeling.upgrade import upgrade
 from models_ml.errors import InputError
 
 
-class Command(PlainCommand):
+class Command(DatabaseCommand):
     help = "Migrate, then start the web server and a worker."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -23,9 +23,8 @@ class Command(PlainCommand):
         parser.add_argument("--no-worker", action="store_true", help="for more web processes beside separate workers")
 
     def handle(self, *, host: str, port: int, threads: int, no_worker: bool, **options: Any) -> None:
-        upgrade()
         server = create_server(host, port, threads)
-        address = settings.PUBLIC_URL or f"http://127.0.0.1:{server.effective_port}"
+        address = command_url("", server.effective_port)
         self.stdout.write(f"Tallyloop is at {address}/ with its data in {settings.HOME}. Ctrl-C stops it.")
         if link := first_administrator_link():
             self.stdout.write(f"Create the first administrator with this one-time link:\n  {address}{link}")
