@@ -10,14 +10,14 @@ import pandas as pd
 from models_ml.estimates.report import Chart, json_records
 
 WIDTH, HEIGHT = 640, 300
-BLUE, ORANGE, GREY = "#0d6efd", "#d9730d", "#adb5bd"
+TEAL, GREY = "#1f6f6b", "#adb5bd"
 MOST_ROWS = 60
 MOST_POINTS = 4000
 STYLE = {
     "view": {"stroke": None},
-    "axis": {"labelFontSize": 12, "titleFontSize": 12, "gridColor": "#e9ecef", "labelLimit": 260},
+    "axis": {"labelFontSize": 12, "titleFontWeight": "normal", "gridColor": "#e9ecef", "labelLimit": 260},
     "legend": {"labelFontSize": 12, "labelLimit": 260},
-    "range": {"category": [BLUE, ORANGE, "#198754", "#6f42c1", "#d63384", "#0aa2c0", "#6c757d", "#997404"]},
+    "range": {"category": [TEAL, "#d9822b", "#5b6abf", "#b5446e", "#7a9a3b", "#6c757d", "#3ba3c7", "#8a5a2b"]},
 }
 
 
@@ -42,7 +42,7 @@ def scatter(table: pd.DataFrame, x: str, y: str, size: str | None = None) -> Cha
     encoding = {"x": _number("x", x), "y": _number("y", y)}
     if size:
         encoding["size"] = {"field": "size", "type": "quantitative", "legend": None, "scale": {"range": [10, 400]}}
-    mark = {"type": "circle", "color": BLUE, "size": 50, "opacity": 0.8 if len(points) < 200 else 0.3}
+    mark = {"type": "circle", "color": TEAL, "size": 50, "opacity": 0.8 if len(points) < 200 else 0.3}
     return _chart(points, mark=mark, encoding=encoding, height=HEIGHT)
 
 
@@ -51,7 +51,7 @@ def intervals(table: pd.DataFrame, name: str, value: str, beside: str | None = N
     rows = _renamed(table.head(MOST_ROWS), name=name, value=value, low="low", high="high", beside=beside)
     row = {"y": {"field": "name", "type": "nominal", "sort": None, "title": None}}
     ends = {"x": _number("low", value), "x2": {"field": "high"}}
-    layers = [{"mark": {"type": "rule", "color": BLUE, "strokeWidth": 2}, "encoding": row | ends}]
+    layers = [{"mark": {"type": "rule", "color": TEAL, "strokeWidth": 2}, "encoding": row | ends}]
     for field, label in {"value": value, "beside": beside}.items():
         if label:
             legend = {"orient": "top"} if beside else None
@@ -68,7 +68,7 @@ def bars(table: pd.DataFrame, name: str, value: str) -> Chart:
         "x": {"field": "value", "type": "quantitative", "title": value},
     }
     rows = _renamed(table.head(MOST_ROWS), name=name, value=value)
-    return _chart(rows, mark={"type": "bar", "color": BLUE}, encoding=encoding, height={"step": 22})
+    return _chart(rows, mark={"type": "bar", "color": TEAL}, encoding=encoding, height={"step": 22})
 
 
 def _renamed(table: pd.DataFrame, **columns: str | None) -> pd.DataFrame:

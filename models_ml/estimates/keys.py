@@ -1,5 +1,7 @@
 """One spelling for a region, however a table wrote it."""
 
+import re
+
 import pandas as pd
 
 from models_ml.estimates.places import state_code, state_of_fips
@@ -21,6 +23,11 @@ def comparable_keys(one: pd.Series, other: pd.Series) -> tuple[pd.Series, pd.Ser
     if _names_states(one) or _names_states(other):
         return _as_states(one), _as_states(other)
     return one, other
+
+
+def slug(name: str) -> str:
+    """A column's name as part of a file name or an address."""
+    return re.sub(r"\W+", "_", name.lower()).strip("_")
 
 
 def _names_states(keys: pd.Series) -> bool:

@@ -34,6 +34,14 @@ def draw_map(sheet: Sheet, region: str, value: str, shapes: Shapes | None = None
     return Report([exhibit]) + unmatched_report((sheet, table["region"][~keys.isin(shape_keys)].tolist()))
 
 
+def built_in_map(table: pd.DataFrame, value: str) -> list[Exhibit]:
+    """A map of a result whose first column holds US states or counties, and nothing for any other."""
+    region = table.columns[0]
+    if region == "zip" or _fit(table[region], None) is None:
+        return []
+    return draw_map(Sheet.of(table, "the result"), region, value).exhibits[:1]
+
+
 def _fit(regions: pd.Series, own: Shapes | None) -> tuple[Shapes, pd.Series, pd.Series] | None:
     """The shapes that hold the most regions, with the regions' keys and the shapes'."""
     best, most = None, 0
@@ -64,12 +72,14 @@ def _choropleth(outlines: list[Rings], values: pd.Series, borders: list[Rings], 
         "$schema": "https://vega.github.io/schema/vega/v6.json",
         "width": round(size[0] * zoom),
         "height": round(size[1] * zoom),
+        "background": "white",
+        "padding": 5,
         "config": STYLE,
         "data": [
             {"name": "regions", "values": regions},
             {"name": "borders", "values": [{"path": path(rings)} for rings in borders]},
         ],
-        "scales": [{"name": "colour", "domain": domain, "range": {"scheme": "yellowgreenblue"}, "clamp": True}],
+        "scales": [{"name": "colour", "domain": domain, "range": {"scheme": "yellowgreenblue"}, "zero": False, "clamp": True}],
         "legends": [{"fill": "colour", "title": title, "orient": "bottom", "direction": "horizontal"}],
         "marks": [_marks("regions", 0.15, fill=fill), _marks("borders", 0.9)],
     }

@@ -11,7 +11,7 @@ from models_ml.estimates import charts
 from models_ml.estimates.correlation import FEWEST_PAIRS, by_group, pearson, simpson_note, spearman
 from models_ml.estimates.joins import Join, join
 from models_ml.estimates.report import Exhibit, Report
-from models_ml.estimates.sheets import Sheet, filtered
+from models_ml.estimates.sheets import Sheet, column_pair, filtered
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,12 @@ class RegionCheck:
     weight: str | None = None
     weight_sqrt: str | None = None
     by: str | None = None
+    latest: str | None = None
 
 
 def check_regions(estimates: Sheet, reference: Sheet, check: RegionCheck) -> Report:
     estimates, reference = filtered([estimates, reference], check.where)
-    joined = join(estimates, reference, check.on)
+    joined = join(estimates, _latest(reference, check) if check.latest else reference, check.on)
     matched = _matched(joined, check)
     pairs = matched.dropna()
     _require_variation(pairs, check)
@@ -57,6 +58,13 @@ def weights_of(joined: Join, weight: str | None, weight_sqrt: str | None) -> np.
         return None
     amounts = joined.side(column).amounts(column).to_numpy()
     return np.sqrt(amounts) if weight_sqrt else amounts
+
+
+def _latest(reference: Sheet, check: RegionCheck) -> Sheet:
+    """Each key's rows on its last date with a value: where a running total ended."""
+    dates = reference.times(check.latest or "").where(reference.text(check.y) != "")
+    keys = [reference.text(column_pair(pair)[1]) for pair in check.on]
+    return reference.only(dates == dates.groupby(keys).transform("max"))
 
 
 def _matched(joined: Join, check: RegionCheck) -> pd.DataFrame:

@@ -19,6 +19,7 @@ class Command(ReportCommand):
         parser.add_argument("--weight", metavar="COL", help="weigh by this column of either table")
         parser.add_argument("--weight-sqrt", metavar="COL", help="weigh by its square root")
         parser.add_argument("--by", metavar="COL", help="also correlate within each value of this column")
+        parser.add_argument("--latest", metavar="COL", help="keep each key's last date in this column of the reference")
         add_filters(parser)
         super().add_arguments(parser)
 
