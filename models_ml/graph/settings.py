@@ -1,5 +1,38 @@
+from typing import Literal
+
+from pydantic import Field
+
 from models_ml.settings import Section
+
+ModelName = Literal["auto", "gnn", "ngram", "blend", "paper"]
 
 
 class GraphSettings(Section):
     """The [graph] table of a study file."""
+
+    model: ModelName = Field(
+        default="auto",
+        description="gnn, ngram, their blend, or auto for whichever validates best. "
+        "paper is the GNN at the search paper's sizes, which takes hours a trial on a CPU.",
+    )
+    trials: int = Field(default=10, ge=1, le=50, description="Trainings per region, each on a fresh split.")
+    vote_share: float = Field(
+        default=0.6, gt=0, le=1, description="Share of the trials in which a URL must pass each threshold."
+    )
+    precision: float = Field(
+        default=0.9, gt=0, le=1, description="Held-out precision that sets the second threshold for a discovery."
+    )
+    min_labels: int = Field(
+        default=8, ge=4, description="Labels of each class that a region needs. With fewer it gets pre-trained scores."
+    )
+    pretrain_below: int = Field(
+        default=5_000_000, ge=0, description="Regions with fewer nodes are pre-trained on their S-PPR ranking."
+    )
+    min_top: int = Field(default=1000, ge=10, description="K, the depth of ranking that is used, is at least this.")
+    max_top: int = Field(default=5000, ge=10, description="The most URLs that are scored in one region.")
+    neighbours: int = Field(
+        default=20_000, ge=0, description="The most nodes that a region's model reads besides those that it scores."
+    )
+    audit_size: int = Field(
+        default=30, ge=0, description="Discovered URLs drawn at random into the next batch, to measure their precision."
+    )
