@@ -46,7 +46,9 @@ def scatter(table: pd.DataFrame, x: str, y: str, size: str | None = None) -> Cha
     return _chart(points, mark=mark, encoding=encoding, height=HEIGHT)
 
 
-def intervals(table: pd.DataFrame, name: str, value: str, beside: str | None = None, rule: float | None = None) -> Chart:
+def intervals(
+    table: pd.DataFrame, name: str, value: str, beside: str | None = None, rule: float | None = None
+) -> Chart:
     """A dot with its interval (columns low and high) for each of the first rows; `beside` adds a second mark."""
     rows = _renamed(table.head(MOST_ROWS), name=name, value=value, low="low", high="high", beside=beside)
     row = {"y": {"field": "name", "type": "nominal", "sort": None, "title": None}}

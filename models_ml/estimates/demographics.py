@@ -60,7 +60,9 @@ def variation(rates: pd.DataFrame, level: str) -> Report:
         f"of variation {spread / between.mean():.4f}. It varies more than that within "
         f"{(table['sd'] > spread).sum():,} of the {len(table):,} that have {FEWEST_WITHIN} or more regions."
     )
-    return Report([Exhibit("variation", f"Variation within each {level}", table, charts.scatter(table, "rate", "sd"))], [note])
+    return Report(
+        [Exhibit("variation", f"Variation within each {level}", table, charts.scatter(table, "rate", "sd"))], [note]
+    )
 
 
 def _correlation(pairs: pd.DataFrame) -> Correlation:

@@ -30,7 +30,9 @@ def search_interest(log: Frame, phrase: str, privacy: Privacy) -> Report:
         raise InputError(f'Too few users searched for "{phrase}" to show it. The floor is {privacy.query_users}.')
     by_region = shown[["region"]].assign(interest=scale_to_100(shown["hits"] / shown["searches"]))
     exhibits = [_over_time(days), *built_in_map(by_region, "interest"), Exhibit("by_region", "By region", by_region)]
-    return Report(exhibits, [f"Withheld: {len(regions) - len(shown):,} regions with under {privacy.region_users} users."])
+    return Report(
+        exhibits, [f"Withheld: {len(regions) - len(shown):,} regions with under {privacy.region_users} users."]
+    )
 
 
 def _over_time(days: pd.DataFrame) -> Exhibit:

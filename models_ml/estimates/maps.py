@@ -24,7 +24,9 @@ def draw_map(sheet: Sheet, region: str, value: str, shapes: Shapes | None = None
         raise sheet.source.error(f"none of the regions ({quoted(table['region'].unique(), 3)}) is {wanted}.")
     drawn, keys, shape_keys = fitting
     if (again := keys.duplicated()).any():
-        cause = f'"{table["region"][again].iloc[0]}" has a second row, and a map needs one. Cut the table with a filter.'
+        cause = (
+            f'"{table["region"][again].iloc[0]}" has a second row, and a map needs one. Cut the table with a filter.'
+        )
         raise sheet.source.error(cause, again.idxmax())
     values = shape_keys.map(table["value"].set_axis(keys))
     borders = built_in_shapes("states").outlines if shapes is None else []
@@ -64,7 +66,9 @@ def _choropleth(outlines: list[Rings], values: pd.Series, borders: list[Rings], 
     def path(rings: Rings) -> str:
         return "".join(_ring_path((ring - corner) * zoom) for ring in rings)
 
-    regions = [{"path": path(rings), "value": None if pd.isna(v) else v} for rings, v in zip(outlines, values, strict=True)]
+    regions = [
+        {"path": path(rings), "value": None if pd.isna(v) else v} for rings, v in zip(outlines, values, strict=True)
+    ]
     fill = [{"test": "datum.value === null", "value": NO_VALUE}, {"scale": "colour", "field": "value"}]
     # A few wild values would otherwise leave every other region in one shade.
     domain = values.quantile([0.02, 0.98] if values.count() > 100 else [0, 1]).fillna(0).tolist()
@@ -79,7 +83,9 @@ def _choropleth(outlines: list[Rings], values: pd.Series, borders: list[Rings], 
             {"name": "regions", "values": regions},
             {"name": "borders", "values": [{"path": path(rings)} for rings in borders]},
         ],
-        "scales": [{"name": "colour", "domain": domain, "range": {"scheme": "yellowgreenblue"}, "zero": False, "clamp": True}],
+        "scales": [
+            {"name": "colour", "domain": domain, "range": {"scheme": "yellowgreenblue"}, "zero": False, "clamp": True}
+        ],
         "legends": [{"fill": "colour", "title": title, "orient": "bottom", "direction": "horizontal"}],
         "marks": [_marks("regions", 0.15, fill=fill), _marks("borders", 0.9)],
     }

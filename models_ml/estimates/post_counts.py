@@ -40,7 +40,9 @@ def read_background(sheet: Sheet) -> pd.DataFrame:
     """state, posts and perhaps season or time, from counts by state or from a row for each randomly sampled post."""
     place = "state" if sheet.find("state") else "place"
     counted = next(filter(sheet.find, ("count", "posts", "tweets")), None)
-    table = pd.DataFrame({"state": states_of_places(sheet.text(place)), "posts": sheet.amounts(counted) if counted else 1})
+    table = pd.DataFrame(
+        {"state": states_of_places(sheet.text(place)), "posts": sheet.amounts(counted) if counted else 1}
+    )
     if sheet.find("season"):
         return table.assign(season=sheet.text("season"))
     return table.assign(time=sheet.times("time")) if sheet.find("time") else table
@@ -135,4 +137,6 @@ def _group_ratio(posts: pd.DataFrame, names: Sequence[str]) -> Exhibit:
     above, below = (posts[CLASSES].mul(groups == name, axis=0).groupby(by).sum() for name in pair)
     ratios = (above / below.where(below > 0)).add_suffix("_ratio")
     table = _with_z(ratios.assign(above=above["positive"], below=below["positive"]), list(ratios)).reset_index()
-    return Exhibit("group_ratio", f"Ratio of {pair[0]} to {pair[1]}", table, charts.bars(table, "season", "positive_ratio"))
+    return Exhibit(
+        "group_ratio", f"Ratio of {pair[0]} to {pair[1]}", table, charts.bars(table, "season", "positive_ratio")
+    )

@@ -27,7 +27,9 @@ def report_prevalence(items: pd.DataFrame, name: str, width: float = 0.05) -> Re
     table = pd.DataFrame([_row(group, rows, width) for group, rows in [("all", items), *_groups(items)]])
     caption = "Lines are 95% intervals. The naive count takes the model's word, and so carries its bias."
     chart = charts.intervals(table, "group", "estimate", beside="naive")
-    report = Report([Exhibit("prevalence", f"Share of {name}", table, chart, caption)], _notes(table.iloc[0], name, width))
+    report = Report(
+        [Exhibit("prevalence", f"Share of {name}", table, chart, caption)], _notes(table.iloc[0], name, width)
+    )
     return report + _drift(items.dropna(subset="label")) if "period" in items else report
 
 

@@ -1,6 +1,9 @@
 """A report as files: a table for each exhibit, and an image for each chart."""
 
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from models_ml.estimates.report import Chart, Report
 from models_ml.files.writing import write_bytes, write_table
@@ -37,11 +40,23 @@ def save_report(report: Report, folder: Path | str) -> None:
 def report_text(report: Report) -> str:
     """For a terminal: the notes, then the tables that are short enough to read there."""
     short = [exhibit for exhibit in report.exhibits if 0 < len(exhibit.table) <= SHOWN_ROWS]
-    tables = [
-        f"{exhibit.title}\n{exhibit.table.to_string(index=False, na_rep='', float_format='{:.4f}'.format)}"
-        for exhibit in short
-    ]
+    tables = [f"{exhibit.title}\n{readable(exhibit.table).to_string(index=False)}" for exhibit in short]
     return "\n\n".join(filter(None, ["\n".join(_remarks(report)), *tables]))
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Cells as people read them. Files keep every digit."""
+    return table.astype(object).map(_readable_cell)
+
+
+def _readable_cell(cell: Any) -> str:
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, float):
+        return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
+    return str(cell).removesuffix(" 00:00:00")
 
 
 def _remarks(report: Report) -> list[str]:

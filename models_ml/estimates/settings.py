@@ -11,7 +11,9 @@ class FindingsSettings(Section):
     """The [findings] table of a study file."""
 
     active_queries: int = Field(30, ge=1, description="Queries in a month that make a user active in it.")
-    home_queries: int = Field(10, ge=1, description="Queries in a month that a user's commonest place needs to be home.")
+    home_queries: int = Field(
+        10, ge=1, description="Queries in a month that a user's commonest place needs to be home."
+    )
     home_share: float = Field(0.25, ge=0, le=1, description="The share of that month's located queries that it needs.")
     season_months: tuple[Month, Month] = Field(
         (1, 12), description="The first and last month of a season: [7, 5] runs from July to May."

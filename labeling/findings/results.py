@@ -1,0 +1,80 @@
+"""A report stored as a finding, and its tables and images handed out again."""
+
+import shutil
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from labeling.findings.models import Finding
+from labeling.studies.models import Study, audit
+from models_ml.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from models_ml.estimates.report import Exhibit, Report
+
+PREVIEW_ROWS = 60
+IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+
+
+def store_finding(
+    study: Study, analysis: str, title: str, report: "Report", parameters: dict[str, Any], user: Any = None
+) -> Finding:
+    finding = Finding(study=study, analysis=analysis, title=title, parameters=parameters, user=user)
+    finding.notes, finding.warnings = report.notes, report.warnings
+    finding.folder.mkdir(parents=True)
+    finding.exhibits = [_store_exhibit(finding, exhibit, place) for place, exhibit in enumerate(report.exhibits)]
+    finding.save()
+    return finding
+
+
+def delete_finding(finding: Finding, user: Any = None) -> None:
+    audit(finding.study, user, "Deleted a finding", str(finding))
+    finding.delete()
+    shutil.rmtree(finding.folder, ignore_errors=True)
+
+
+def exhibit_table(finding: Finding, name: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    table = pd.read_parquet(finding.folder / _named(finding, name)["file"])
+    return table.assign(simulated=True) if finding.study.simulated else table
+
+
+def exhibit_svg(finding: Finding, name: str) -> str:
+    if not (image := _named(finding, name)["image"]):
+        raise InputError(f"{name} is a table with no chart.")
+    return (finding.folder / image).read_text(encoding="utf-8")
+
+
+def exhibit_file(finding: Finding, name: str, format: str) -> tuple[Iterator[bytes], str]:
+    """The bytes and media type of an exhibit as svg, png or any format of table."""
+    from models_ml.estimates.saving import svg_png
+    from models_ml.files.writing import MEDIA_TYPES, stream_table
+
+    if format not in IMAGE_TYPES:
+        return stream_table([exhibit_table(finding, name)], format), MEDIA_TYPES[format]
+    svg = exhibit_svg(finding, name)
+    return iter([svg.encode() if format == "svg" else svg_png(svg)]), IMAGE_TYPES[format]
+
+
+def _named(finding: Finding, name: str) -> dict[str, Any]:
+    if exhibit := finding.exhibit(name):
+        return exhibit
+    raise InputError(f"{finding} has no {name}. It has {', '.join(part['name'] for part in finding.exhibits)}.")
+
+
+def _store_exhibit(finding: Finding, exhibit: "Exhibit", place: int) -> dict[str, Any]:
+    from models_ml.estimates.saving import chart_svg, readable
+
+    table = exhibit.table.rename(columns=str)
+    file, image = f"{place}.parquet", f"{place}.svg" if exhibit.chart else ""
+    table.to_parquet(finding.folder / file, index=False)
+    if exhibit.chart:
+        mark = (
+            {"title": {"text": "Simulated data", "anchor": "end", "color": "grey"}} if finding.study.simulated else {}
+        )
+        (finding.folder / image).write_text(chart_svg(exhibit.chart | mark), encoding="utf-8")
+    about = {"name": exhibit.name, "title": exhibit.title, "caption": exhibit.caption, "file": file, "image": image}
+    preview = readable(table.head(PREVIEW_ROWS)).to_numpy().tolist()
+    return about | {"columns": list(table.columns), "rows": len(table), "preview": preview}

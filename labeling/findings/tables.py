@@ -1,0 +1,97 @@
+"""The tables that an analysis can take: users' uploads, and the tables of earlier findings."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+
+from labeling.findings.models import Upload
+from labeling.studies.models import Study, audit
+from models_ml.files.source import Source
+
+if TYPE_CHECKING:
+    from models_ml.estimates.shapes import Shapes
+    from models_ml.estimates.sheets import Sheet
+
+# A table is read whole, within a request.
+MOST_BYTES = 300 * 1024**2
+SHAPE_TYPES = (b'"FeatureCollection"', b'"Topology"')
+
+
+@dataclass(frozen=True)
+class Table:
+    """`key` is an upload's name, or "12/by_state" for a table of finding 12."""
+
+    key: str
+    title: str
+    path: Path
+    columns: list[str]
+    is_shapes: bool = False
+
+    def open(self) -> "Sheet | Shapes":
+        import pandas as pd
+
+        from models_ml.estimates.shapes import read_shapes
+        from models_ml.estimates.sheets import Sheet
+
+        source = Source(self.path, self.title)
+        if self.is_shapes:
+            return read_shapes(source)
+        rows = pd.read_parquet(self.path)
+        return Sheet.of(rows, self.title) if "/" in self.key else Sheet(rows, source)
+
+
+def tables_of(study: Study) -> dict[str, Table]:
+    uploads = study.finding_uploads.order_by("name")
+    tables = [Table(upload.name, upload.name, upload.path, upload.columns, upload.is_shapes) for upload in uploads]
+    for finding in study.findings.all():
+        folder = finding.folder
+        tables += [
+            Table(f"{finding.pk}/{part['name']}", f"{finding}: {part['title']}", folder / part["file"], part["columns"])
+            for part in finding.exhibits
+        ]
+    return {table.key: table for table in tables}
+
+
+def add_upload(study: Study, path: Path, name: str, user: Any = None) -> Upload:
+    """Reads the file first, so a bad one changes nothing. An earlier upload of the same name is replaced."""
+    source = Source(path, Path(name).name[-255:])
+    source.check_size()
+    if path.stat().st_size > MOST_BYTES:
+        raise source.error(f"it is over the limit of {MOST_BYTES // 1024**2} MB for a reference. Cut it first.")
+    is_shapes = name.lower().endswith(("geojson", "topojson")) or any(
+        kind in source.sample[:300] for kind in SHAPE_TYPES
+    )
+    upload = Upload(study=study, name=source.name, is_shapes=is_shapes, user=user)
+    upload.path.parent.mkdir(exist_ok=True)
+    upload.columns, upload.rows = (_keep_shapes if is_shapes else _keep_table)(source, upload.path)
+    with transaction.atomic():
+        for earlier in study.finding_uploads.filter(name=upload.name):
+            remove_upload(earlier, user)
+        upload.save()
+        audit(study, user, "Uploaded a table", upload.name)
+    return upload
+
+
+def remove_upload(upload: Upload, user: Any = None) -> None:
+    upload.delete()
+    audit(upload.study, user, "Removed a table", upload.name)
+    transaction.on_commit(lambda: upload.path.unlink(missing_ok=True))
+
+
+def _keep_table(source: Source, target: Path) -> tuple[list[str], int]:
+    from models_ml.files.tables import read_table
+
+    rows = read_table(source)
+    rows.to_parquet(target, index=True)
+    return list(rows.columns), len(rows)
+
+
+def _keep_shapes(source: Source, target: Path) -> tuple[list[str], int]:
+    from models_ml.estimates.shapes import read_shapes
+
+    names = read_shapes(source).names
+    shutil.copyfile(source.path, target)
+    return list(names.columns), len(names)
