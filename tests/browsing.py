@@ -64,3 +64,13 @@ def sign_in_page(page, url, name):
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     page.wait_for_url(lambda now: "/accounts/sign-in/" not in now)
+
+
+def serious_findings(page):
+    """What axe finds serious or critical for people who use a keyboard or a screen reader."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    violations = Axe().run(page).response["violations"]
+    return [
+        (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
+    ]
