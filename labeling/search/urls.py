@@ -1,2 +1,6 @@
+from django.urls import path
+
+from labeling.search import views
+
 app_name = "search"
-urlpatterns: list = []
+urlpatterns = [path("studies/<slug:slug>/log/", views.home, name="home")]

@@ -1,6 +1,6 @@
 """From a user's log files to the rows of the kept log."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Intake:
     rows: int = 0
     not_urls: int = 0
     roles: set[str] = field(default_factory=set)
+    on_chunk: Callable[[bool], None] | None = None  # Told whether the chunk has a user column.
 
     def keep_file(
         self, file: Source | Path, path: Path, mapping: Mapping[str, str] | None = None, zone: str = "", order: str = ""
@@ -61,6 +62,8 @@ class Intake:
         self.roles.update(role for role in OPTIONAL if role in frame)
         frame = _with_counts(clock.with_times(frame), clock.source)
         self.rows += len(frame)
+        if self.on_chunk:
+            self.on_chunk("user" in frame)
         columns = {
             **self._who(frame),
             **self._when(frame),

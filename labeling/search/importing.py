@@ -1,0 +1,110 @@
+"""Importing a search log into a study: whole, or not at all."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from labeling.corpus.models import Batch, Source
+from labeling.jobs.progress import Progress
+from labeling.search.library import log_files, log_path, log_secret, log_sources
+from labeling.search.models import Ranking
+from labeling.search.ranking import Report, finish, rank_with, remove_leftovers
+from labeling.studies.models import Study, audit
+from models_ml.errors import InputError
+from models_ml.files.source import Refusal
+from models_ml.files.source import Source as File
+from models_ml.logs.intake import Intake
+
+READING_SHARE = 0.5
+LISTED_REFUSALS = 20
+
+
+@dataclass
+class LogOptions:
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    zone: str = ""
+    date_order: str = ""
+    public: bool = False
+    skip_refused: bool = False
+
+
+def import_log(
+    study: Study, files: Sequence[File], options: LogOptions, user: Any, progress: Progress
+) -> tuple[Source | None, Batch | None]:
+    """The new import (None if the study has these files already) and the batch that it proposes."""
+    if study.spec.kind != "search":
+        raise InputError("Only a search study can hold a search log.")
+    remove_leftovers(study)
+    earlier = list(log_sources(study))
+    known = {digest for source in earlier for digest in source.report["digests"]}
+    new = {digest: file for file in files if (digest := digest_of(file)) not in known}
+    if not new:
+        # The first attempt may have been interrupted just after it published.
+        return None, None if study.batches.exists() else finish(study)
+    try:
+        source = keep_files(study, new, earlier, options, user, progress)
+        batch = rank_with(study, source, [*earlier, source], progress.part(READING_SHARE, 1))
+    finally:
+        remove_leftovers(study)
+    audit(study, user, "Imported a search log", f"{source.name}: {source.report['rows']:,} rows")
+    if options.public:
+        audit(study, user, "Declared a log public or aggregated", source.name)
+    return source, batch
+
+
+def digest_of(file: File) -> str:
+    with file.open_bytes() as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def keep_files(
+    study: Study, files: dict[str, File], earlier: list[Source], options: LogOptions, user: Any, progress: Progress
+) -> Source:
+    regions = Ranking.objects.filter(study=study).values_list("regions", flat=True).first() or []
+    intake = Intake(study.spec.search, log_secret(study), {region["name"] for region in regions})
+    intake.files = len(log_files(earlier))
+    skipped = Skipped()
+    for number, (digest, file) in enumerate(files.items()):
+        part = progress.part(READING_SHARE * number / len(files), READING_SHARE * (number + 1) / len(files))
+        file.on_refusal = skipped.add if options.skip_refused else None
+        intake.on_chunk = watcher(intake, file, options.public, part)
+        intake.keep_file(file, log_path(study, digest), options.mapping, options.zone, options.date_order)
+    name = ", ".join(file.name for file in files.values())[:255]
+    if not intake.rows:
+        raise InputError(f"{name}: every row was refused. {skipped.causes[0]}")
+    report = {
+        "digests": list(files),
+        "rows": intake.rows,
+        "not_urls": intake.not_urls,
+        "roles": sorted(intake.roles),
+        "public": options.public,
+        "refused": skipped.count,
+        "refusals": skipped.causes,
+    }
+    return Source.objects.create(study=study, name=name, kind="log", digest=next(iter(files)), report=report, user=user)
+
+
+def watcher(intake: Intake, file: File, public: bool, progress: Report) -> Callable[[bool], None]:
+    def after_chunk(has_users: bool) -> None:
+        if not has_users and not public:
+            raise file.error(
+                "it has no user column, so the privacy floors cannot be applied. "
+                "Map one, or declare the log public or already aggregated."
+            )
+        progress(file.share_read, f"Read {intake.rows:,} rows")
+
+    return after_chunk
+
+
+@dataclass
+class Skipped:
+    """Refused rows by number and cause. Their content holds unhashed ids, so it is not kept."""
+
+    count: int = 0
+    causes: list[str] = field(default_factory=list)
+
+    def add(self, refusal: Refusal) -> None:
+        self.count += 1
+        if len(self.causes) < LISTED_REFUSALS:
+            self.causes.append(f"Row {refusal.row}: {refusal.cause}")

@@ -1,0 +1,72 @@
+"""How later subjects reach a study's log and graphs. Pages may load graphs, but only jobs may use the log."""
+
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.db.models import QuerySet
+
+from labeling.corpus.models import Source
+from labeling.search.models import Ranking
+from labeling.studies.models import Study
+from models_ml.errors import InputError
+from models_ml.settings import Privacy
+
+if TYPE_CHECKING:
+    from models_ml.graph.clickgraph import ClickGraph
+    from models_ml.logs.engine import Frame
+
+NO_LOG = "This study has no search log yet. Import one first."
+
+
+def log_sources(study: Study) -> QuerySet[Source]:
+    return study.sources.filter(kind="log", published=True).order_by("pk")
+
+
+def log_path(study: Study, digest: str) -> Path:
+    return study.folder / "log" / f"{digest}.parquet"
+
+
+def log_files(sources: list[Source]) -> list[Path]:
+    return [log_path(source.study, digest) for source in sources for digest in source.report["digests"]]
+
+
+def study_log(study: Study) -> "Frame":
+    """The whole hashed log, with the columns of `models_ml.logs.store`."""
+    from models_ml.logs.store import read_log
+
+    if not (sources := list(log_sources(study))):
+        raise InputError(NO_LOG)
+    return read_log(*log_files(sources))
+
+
+def log_secret(study: Study) -> str:
+    """What user ids are hashed with. Whoever has it and the log can test a guessed id, so keep it out of exports."""
+    path = study.folder / "log.secret"
+    if not path.exists():
+        draft = path.with_suffix(".draft")
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_hex())
+        draft.replace(path)
+    return path.read_text()
+
+
+def floors(study: Study, sources: list[Source] | None = None) -> Privacy:
+    """The floors in force: the study's, or none if the owner declared every log public or aggregated."""
+    sources = list(log_sources(study)) if sources is None else sources
+    if sources and all(source.report["public"] for source in sources):
+        return Privacy(query_users=0, url_users=0, region_users=0)
+    return study.spec.privacy
+
+
+def ranking_of(study: Study) -> Ranking:
+    if ranking := Ranking.objects.filter(study=study).first():
+        return ranking
+    raise InputError(NO_LOG)
+
+
+def study_graphs(study: Study) -> Iterator["ClickGraph"]:
+    """The graph of each region that passes the floor, by name, loaded one at a time."""
+    ranking = ranking_of(study)
+    return (ranking.graph(region["name"]) for region in ranking.shown_regions(floors(study)))

@@ -1,0 +1,137 @@
+"""Ranking a study's log: graphs and tables go into a new folder, which one transaction makes current."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pandas as pd
+from django.db import transaction
+
+from labeling.corpus.models import Batch, Item, Source
+from labeling.rows import delete_rows, read_frame
+from labeling.search.items import add_items, apply_url_rules, store_ranks, withdraw
+from labeling.search.library import floors, log_files, log_sources, ranking_of
+from labeling.search.models import Ranking
+from labeling.search.proposals import propose_top_urls, withdraw_proposal
+from labeling.studies.models import Study
+from models_ml.graph.building import build_graphs, count_regions
+from models_ml.graph.candidates import check_queries, top_urls
+from models_ml.graph.clickgraph import ClickGraph
+from models_ml.graph.sppr import with_scores
+from models_ml.graph.suggestions import commonest_queries, merge_queries
+from models_ml.logs.dropped import describe_dropped
+from models_ml.logs.store import read_log
+from models_ml.settings import Privacy
+
+Report = Callable[[float, str], None]
+SHAPES_THE_GRAPHS = ("keywords", "idle_minutes", "max_query_length")
+
+
+def rank_with(study: Study, source: Source, sources: list[Source], progress: Report) -> Batch | None:
+    """Builds the graphs of `sources` and publishes them together with `source`, which owns the new items."""
+    settings = study.spec.search
+    log = read_log(*log_files(sources))
+    progress(0, "Finding sessions")
+    regions = count_regions(log, settings)
+    roles = {role for each in sources for role in each.report["roles"]}
+    dropped = describe_dropped(regions, sum(each.report["not_urls"] for each in sources), roles, settings)
+    draft = Draft(study, floors(study, sources), dropped)
+    draft.add_all(build_graphs(log, settings, regions), len(regions), progress)
+    return draft.publish(source)
+
+
+def rank_again(study: Study, progress: Report) -> Batch | None:
+    """Follows the study file. New seeds, rules or floors only need new scores for the graphs at hand."""
+    remove_leftovers(study)
+    old, settings = ranking_of(study), study.spec.search
+    source = Source.objects.create(study=study, name="Ranked again", kind="ranking")
+    now = settings.model_dump(mode="json")
+    if any(old.settings["search"][name] != now[name] for name in SHAPES_THE_GRAPHS):
+        return rank_with(study, source, list(log_sources(study)), progress)
+    draft = Draft(study, floors(study), old.dropped)
+    graphs = (with_scores(old.graph(region["name"]), settings) for region in old.regions)
+    draft.add_all(graphs, len(old.regions), progress)
+    return draft.publish(source)
+
+
+def remove_leftovers(study: Study) -> None:
+    """Whatever an interrupted import or ranking left behind."""
+    unfinished = study.sources.filter(kind__in=["log", "ranking"], published=False)
+    delete_rows(Item.objects.filter(source__in=unfinished))
+    unfinished.delete()
+    kept = set(log_files(list(log_sources(study))))
+    for path in set(study.folder.glob("log/*")) - kept:
+        path.unlink()
+    current = Ranking.objects.filter(study=study).values_list("version", flat=True).first()
+    for folder in study.folder.glob("graphs/*"):
+        if folder.name != current:
+            shutil.rmtree(folder)
+
+
+class Draft:
+    """A ranking that nobody sees yet."""
+
+    def __init__(self, study: Study, privacy: Privacy, dropped: list[str]) -> None:
+        self.study, self.privacy = study, privacy
+        made_with = Ranking.settings_for(study, privacy)
+        self.ranking = Ranking(study=study, version=uuid.uuid4().hex, settings=made_with, regions=[], dropped=dropped)
+        self.urls: list[pd.DataFrame] = []
+        self.checks: list[pd.DataFrame] = []
+        self.queries: list[pd.DataFrame] = []
+        self.items = read_frame(Item.objects.of(study), "text", "kind", item="pk").assign(shown=False, hidden=False)
+
+    def add_all(self, graphs: Iterable[ClickGraph], count: int, progress: Report) -> None:
+        for number, graph in enumerate(graphs):
+            progress(0.6 + 0.4 * number / count, f"Ranking region {number + 1} of {count}")
+            self.add(graph)
+
+    def add(self, graph: ClickGraph) -> None:
+        settings, privacy = self.study.spec.search, self.privacy
+        graph.save(self.ranking.folder / str(len(self.ranking.regions)))
+        self.urls.append(top_urls(graph, privacy, max(settings.population_urls, settings.top_urls)))
+        self.checks.append(check_queries(graph, privacy, settings.check_queries))
+        self.queries = [merge_queries([*self.queries, commonest_queries(graph, privacy)])]
+        self.ranking.regions.append(region_counts(graph, privacy))
+        for (is_url, shown), nodes in graph.nodes.groupby(["is_url", graph.visible(privacy)]):
+            found = self.items["text"].isin(nodes["text"]) & (self.items["kind"] == ("url" if is_url else "query"))
+            self.items["shown" if shown else "hidden"] |= found
+
+    def publish(self, source: Source) -> Batch | None:
+        study, ranking = self.study, self.ranking
+        tables = {name: pd.concat(getattr(self, name), ignore_index=True) for name in ("urls", "checks", "queries")}
+        for name, table in tables.items():
+            table.to_parquet(ranking.folder / f"{name}.parquet")
+        add_items(study, Item.Kind.URL, tables["urls"]["url"].drop_duplicates(), source)
+        with transaction.atomic():
+            if old := Ranking.objects.filter(study=study).first():
+                ranking.batch_id, ranking.left_out = old.batch_id, old.left_out
+            source.published = True
+            source.save()
+            ranking.save()
+        withdraw_proposal(ranking)
+        withdraw(self.items.loc[self.items["hidden"] & ~self.items["shown"], "item"].tolist())
+        return finish(study)
+
+
+def finish(study: Study) -> Batch | None:
+    """What follows publishing. It can be repeated, so a job that was interrupted here only has to run again."""
+    store_ranks(study, ranking_of(study).table("urls"))
+    apply_url_rules(study)
+    remove_leftovers(study)
+    study.sources.filter(kind="ranking", items=None).delete()
+    return propose_top_urls(study)
+
+
+def region_counts(graph: ClickGraph, privacy: Privacy) -> dict[str, Any]:
+    withheld = ~graph.visible(privacy)
+    return {
+        "name": graph.region,
+        "users": graph.users,
+        "queries": graph.query_count,
+        "urls": len(graph.urls),
+        "edges": graph.clicks.nnz + graph.follows.nnz,
+        "seeds": int(graph.nodes["seed"].sum()),
+        "withheld_queries": int(withheld[: graph.query_count].sum()),
+        "withheld_urls": int(withheld[graph.query_count :].sum()),
+    }

@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Any
+
+from django.urls import reverse
+
+from labeling.corpus.models import Batch
+from labeling.jobs.progress import Progress
+from labeling.jobs.queue import enqueue
+from labeling.jobs.registry import job
+from labeling.search.library import floors
+from labeling.search.models import Ranking
+from labeling.search.summary import in_sentences, summarise
+from labeling.studies.models import Study
+
+
+@job("search.import_log", "Import a search log", heavy=True, lane="corpus")
+def import_log(
+    progress: Progress, study_id: int, path: str | list[str], name: str | list[str] = "", **options: Any
+) -> dict[str, Any]:
+    """`path` and `name` are one file's, or lists of them. `options` are the fields of LogOptions."""
+    from labeling.search import importing
+    from models_ml.files.source import Source as File
+
+    study = Study.objects.get(pk=study_id)
+    paths = [Path(each) for each in ([path] if isinstance(path, str) else path)]
+    names = ([name] if isinstance(name, str) else name) if name else [each.name for each in paths]
+    files = [File(*pair) for pair in zip(paths, names, strict=True)]
+    source, batch = importing.import_log(study, files, importing.LogOptions(**options), progress.job.user, progress)
+    if source is None:
+        return {"message": "The study has this log already, so nothing was added.", "url": home(study)}
+    return {**ranked(study, batch, f"Imported {source.report['rows']:,} rows."), "source": source.pk}
+
+
+@job("search.follow_study", "Compare the ranking with the study file", quiet=True, on="study.changed")
+def follow_study(progress: Progress, study_id: int, changed: list[str]) -> None:
+    study = Study.objects.get(pk=study_id)
+    ranking = Ranking.objects.filter(study=study).first()
+    if ranking and not ranking.is_current(floors(study)):
+        enqueue("search.rank", study_id)
+
+
+@job("search.rank", "Rank the log again", heavy=True, lane="corpus")
+def rank(progress: Progress, study_id: int) -> dict[str, Any]:
+    from labeling.search.ranking import rank_again
+
+    study = Study.objects.get(pk=study_id)
+    return ranked(study, rank_again(study, progress), "The ranking follows the study file again.")
+
+
+def ranked(study: Study, batch: Batch | None, opening: str) -> dict[str, Any]:
+    proposal = f"{batch} is proposed, with {batch.size:,} URLs." if batch else "There are no new URLs to propose."
+    message = "\n".join([f"{opening} {proposal}", *in_sentences(summarise(study))])
+    return {"message": message, "url": home(study), "batch": batch and batch.number}
+
+
+def home(study: Study) -> str:
+    return reverse("search:home", args=[study.slug])
