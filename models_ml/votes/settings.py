@@ -14,12 +14,16 @@ class ConsensusSettings(Section):
     positive_votes: int = Field(3, ge=1, description="Threshold rule: this many positive votes make a positive.")
     negative_votes: int = Field(2, ge=1, description="Threshold rule: this many negative votes make a negative.")
     fallback: str = Field("", description="Majority rule: the class of an item with no majority.")
+    text_prior: bool = Field(False, description="Bayes: let an item's text count as evidence beside its votes.")
 
 
 class OverlapSettings(Section):
     votes: int = Field(3, ge=1, le=50, description="Votes for an item at full overlap.")
     adaptive: bool = Field(True, description="Start with one vote, and buy more only where they matter most.")
-    votes_per_item: float = Field(2.0, ge=1, description="Adaptive overlap: the budget, as mean votes per item.")
+    votes_per_item: float = Field(
+        2.0, ge=1, description="Adaptive overlap: the budget, as mean answers per item of a batch."
+    )
+    max_votes: int = Field(7, ge=1, le=50, description="Adaptive overlap: the most votes that one item gets.")
     random_share: float = Field(0.1, ge=0, le=1, description="The share of a batch that is drawn at random.")
     replace_missing: int = Field(1, ge=0, description="How many answers that are no vote are replaced, per item.")
 
@@ -28,4 +32,6 @@ class QualitySettings(Section):
     exclude_at_agreement: float | None = Field(
         None, ge=0, le=1, description="Exclude annotators whose agreement with the others is at or below this."
     )
-    exclude_after_answers: int = Field(30, ge=1, description="Answers that an annotator needs before that rule applies.")
+    exclude_after_answers: int = Field(
+        30, ge=1, description="Answers that an annotator needs before that rule applies."
+    )
