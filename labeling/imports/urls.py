@@ -1,2 +1,14 @@
+from django.urls import path
+
+from labeling.imports import views
+from labeling.studies.access import Can
+from labeling.studies.tabs import Tab
+
 app_name = "imports"
-urlpatterns: list = []
+TABS = [Tab("Import", "imports:upload", Can.MANAGE, group="Data")]
+urlpatterns = [
+    path("studies/<slug:slug>/import/", views.upload, name="upload"),
+    path("studies/<slug:slug>/import/<int:pk>/", views.review, name="review"),
+    path("studies/<slug:slug>/import/<int:pk>/refused.csv", views.refused_rows, name="refused"),
+    path("studies/<slug:slug>/import/<int:pk>/discard/", views.discard, name="discard"),
+]

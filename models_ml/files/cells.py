@@ -63,13 +63,20 @@ def keep_sound_rows(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
         cells = pa.array(column)
         if empty.any():
             empty &= np.asarray(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
-        nul |= np.asarray(pc.match_substring_regex(cells, r"\x00"))
+        if _may_hold_nul(cells):
+            nul |= np.asarray(pc.match_substring(cells, "\0"))
         if (pc.max(pc.binary_length(cells)).as_py() or 0) > limits.CELL_CHARACTERS:
             oversized |= np.asarray(pc.utf8_length(cells)) > limits.CELL_CHARACTERS
     refuse_rows(source, frame, nul, "it holds a NUL character. Remove it.")
     refuse_rows(source, frame, oversized & ~nul, f"a cell is over the limit of {limits.CELL_CHARACTERS:,} characters.")
     dropped = empty | nul | oversized
     return frame[~dropped] if dropped.any() else frame
+
+
+def _may_hold_nul(cells: pa.Array) -> bool:
+    """One pass over the column's bytes, which is far quicker than a search in each cell."""
+    contents = (part.buffers()[2] for part in getattr(cells, "chunks", [cells]))
+    return any(content is not None and not np.frombuffer(content, "uint8").all() for content in contents)
 
 
 def drop_footer(source: Source, frame: pd.DataFrame) -> pd.DataFrame:

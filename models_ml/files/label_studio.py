@@ -6,7 +6,8 @@ from typing import Any
 from models_ml.files.roles import ANSWER_PREFIX
 
 Record = dict[str, Any]
-OWN_COLUMNS = ("task", "worker", "answered_at", "seconds")
+ANSWER_TIME = "answered_at"
+OWN_COLUMNS = ("task", "worker", ANSWER_TIME, "seconds")
 
 
 def is_task(record: Record) -> bool:
@@ -26,7 +27,7 @@ def answers_of(task: Record, number: int) -> Iterator[Record]:
         yield {
             **item,
             "worker": _person(annotation.get("completed_by")),
-            "answered_at": annotation.get("updated_at") or annotation.get("created_at"),
+            ANSWER_TIME: annotation.get("updated_at") or annotation.get("created_at"),
             "seconds": annotation.get("lead_time"),
             **{ANSWER_PREFIX + part["from_name"]: _value(part) for part in annotation["result"] if "value" in part},
         }

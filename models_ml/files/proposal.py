@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from models_ml.files import mturk
+from models_ml.files.label_studio import ANSWER_TIME
 from models_ml.files.roles import ANSWER_PREFIX, fold_name, guess_roles
 from models_ml.files.values import label_key
 
@@ -20,11 +21,17 @@ def propose_roles(sample: pd.DataFrame, roles: Sequence[str], classes: Iterable[
     columns = list(sample.columns)
     found = _mturk_roles(columns) if mturk.is_results(columns) else guess_roles(columns, roles)
     answers = [column for column in columns if column.lower().startswith(ANSWER_PREFIX.lower())]
-    if answers and (label := _label_among(sample[answers], classes)):
+    from_tool = mturk.is_results(columns) or ANSWER_TIME in columns
+    if from_tool:
+        # A label among the data was shown to the annotator, not given by them.
+        found.pop("label", None)
+    if answers and "label" not in found and (label := _label_among(sample[answers], classes)):
         found["label"] = label
-    if "task" in columns and "answered_at" in columns:
+    if "task" in columns and ANSWER_TIME in columns:
         # In Label Studio a task's data may have any id of its own. Only ours, "item", is surely the item's.
-        found |= {"item": "item" if "item" in columns else "task", "time": "answered_at", "worker": "worker"}
+        found |= {"item": "item" if "item" in columns else "task", "worker": "worker"}
+        if "label" in roles:
+            found["time"] = ANSWER_TIME
     free = [column for column in columns if column not in (*found.values(), *answers)]
     if mturk.is_results(columns):
         free = [column for column in free if column.startswith(mturk.INPUT_PREFIX)]

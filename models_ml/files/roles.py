@@ -18,6 +18,8 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     "url": ("click url", "clicked url", "link"),
     "user": ("user id", "anon id", "author id", "client id"),
     "session": ("session id",),
+    "place": ("state", "region", "location"),
+    "retweet": ("is retweet",),
     "region": ("state",),
     "zip": ("zip code", "zcta", "postal code", "postcode"),
     "county": ("fips", "county fips"),

@@ -32,6 +32,7 @@ class Source:
     name: str
     on_refusal: Callable[[Refusal], None] | None = None
     member: str | None = None
+    first_refusal: Refusal | None = field(default=None, init=False)
     share_read: float = field(default=0.0, init=False)
 
     @classmethod
@@ -47,7 +48,13 @@ class Source:
     def refuse(self, row: int, cause: str, content: str = "") -> None:
         if self.on_refusal is None:
             raise self.error(cause, row)
-        self.on_refusal(Refusal(row, cause, content))
+        refusal = Refusal(row, cause, content)
+        self.first_refusal = self.first_refusal or refusal
+        self.on_refusal(refusal)
+
+    def quietly(self) -> "Source":
+        """The same file for a look ahead, which passes over bad rows."""
+        return Source(self.path, self.name, lambda refusal: None, self.member)
 
     def check_size(self) -> None:
         if not self.path.is_file():

@@ -2,16 +2,15 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from models_ml.errors import InputError
 from models_ml.files.cells import drop_footer, keep_sound_rows, refuse_rows
 from models_ml.files.formats import read_chunks
 from models_ml.files.roles import match_roles
-from models_ml.files.source import Refusal, Source
+from models_ml.files.source import Source
+from models_ml.files.times import date_order
 
 ID_ROLES = frozenset({"item", "id", "worker", "user", "session", "src", "dst"})
 RUINED_ID = r"\d(?:[.,]\d+)?[eE]\+\d{2,3}"
@@ -50,20 +49,22 @@ def iter_table(
         if len(frame):
             has_rows = True
             yield frame
+    if not has_rows and (first := source.first_refusal):
+        raise source.error(f"{first.cause} No row of the file is usable.", first.row)
     if not has_rows:
         raise source.error("it has a header but no usable rows." if has_header else "the file is empty.")
 
 
 def first_rows(source: Source) -> pd.DataFrame:
     """The first chunk under the file's own column names. Bad rows are left for the real reading to report."""
-    refusals: list[Refusal] = []
-    try:
-        with closing(iter_table(replace(source, on_refusal=refusals.append))) as chunks:
-            return next(chunks)
-    except InputError:
-        if refusals:
-            raise source.error(refusals[0].cause, refusals[0].row) from None
-        raise
+    with closing(iter_table(source.quietly())) as chunks:
+        return next(chunks)
+
+
+def find_date_order(source: Source, column: str) -> str:
+    """Whether a column's dates are "dmy" or "mdy". A big file's first chunks may not show it, so it may all be read."""
+    chunks = iter_table(source.quietly(), mapping={"time": column})
+    return next(filter(None, (date_order(chunk["time"]) for chunk in chunks)), "")
 
 
 def _name_columns(
@@ -85,13 +86,11 @@ def _name_columns(
 
 def _check_roles(source: Source, frame: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
     frame = frame.assign(**{role: frame[role].str.strip() for role in roles if role != "text"})
-    for role in roles:
-        if role in ID_ROLES:
-            ruined = frame[role].str.fullmatch(RUINED_ID)
-            if ruined.any():
-                cause = (
-                    f"a spreadsheet has rounded the {role} to a number like {frame[role][ruined].iloc[0]}, and its "
-                    "digits are lost. Export the original again, with that column as text."
-                )
-                frame = refuse_rows(source, frame, ruined, cause)
+    for role in sorted(ID_ROLES.intersection(roles)):
+        if (ruined := frame[role].str.fullmatch(RUINED_ID)).any():
+            cause = (
+                f"a spreadsheet has rounded the {role} to a number like {frame[role][ruined].iloc[0]}, and its "
+                "digits are lost. Export the original again, with that column as text."
+            )
+            frame = refuse_rows(source, frame, ruined, cause)
     return frame

@@ -13,6 +13,8 @@ from models_ml.files.tables import first_rows, iter_table
 from models_ml.files.values import fold_labels, require_filled
 
 REQUIRED = ("item", "worker", "label")
+# Work that was rejected on MTurk, and answers that our own export marks as not counted.
+NO_VOTE = {"AssignmentStatus": "rejected", "counted": "false"}
 
 
 def read_votes(path: Source | Path | str, classes: Iterable[str] = ()) -> pd.DataFrame:
@@ -47,10 +49,13 @@ def _plan(source: Source, sample: pd.DataFrame, classes: list[str]) -> tuple[dic
     return mapping, []
 
 
-def iter_votes(source: Source, mapping: Mapping[str, str], annotators: Sequence[str] = ()) -> Iterator[pd.DataFrame]:
+def iter_votes(
+    source: Source, mapping: Mapping[str, str], annotators: Sequence[str] = (), worker: str = ""
+) -> Iterator[pd.DataFrame]:
     """Long-form chunks. A row with a blank label stands for an item without a vote.
 
-    `annotators` are the columns of a wide table. With no item column, the text identifies the item.
+    `annotators` are the columns of a wide table. With no worker column the votes are `worker`'s, and
+    with no item column the text identifies the item.
     """
     for chunk in iter_table(source, mapping=dict.fromkeys(VOTE_ROLES, "") | dict(mapping)):
         if "item" not in chunk:
@@ -58,9 +63,11 @@ def iter_votes(source: Source, mapping: Mapping[str, str], annotators: Sequence[
             chunk["item"] = content_ids(chunk["text"])
         if annotators:
             chunk = _stack(chunk, annotators)
-        if "AssignmentStatus" in chunk:
-            # Work that was rejected on MTurk is no vote.
-            chunk["label"] = chunk["label"].where(chunk["AssignmentStatus"].str.lower() != "rejected", "")
+        elif "worker" not in chunk:
+            chunk["worker"] = worker
+        for column, value in NO_VOTE.items():
+            if column in chunk:
+                chunk["label"] = chunk["label"].where(chunk[column].str.lower() != value, "")
         chunk = require_filled(chunk, ["item"], source)
         unsigned = (chunk["worker"] == "") & (chunk["label"] != "")
         require_filled(chunk[unsigned], ["worker"], source)

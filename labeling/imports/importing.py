@@ -1,0 +1,127 @@
+"""The import itself: write hidden, publish with one update, and then do what follows from it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from labeling.corpus.batches import create_random_batch, discard
+from labeling.corpus.models import Batch, Item, Source
+from labeling.desk.batches import open_batch
+from labeling.desk.changes import mark_changed
+from labeling.desk.quotas import settle_answered
+from labeling.imports.answers import take_over, write_answers
+from labeling.imports.items import link_duplicates, read_items
+from labeling.imports.models import Upload
+from labeling.imports.plans import Plan
+from labeling.imports.reading import Reading
+from labeling.imports.refusals import Refusals
+from labeling.imports.votes import read_votes
+from labeling.jobs.progress import Progress
+from labeling.rows import delete_rows
+from labeling.studies.models import Study, audit
+
+COUNT_NAMES = {
+    "new_items": "New items",
+    "duplicates": "Duplicates among them, labeled once",
+    "known_items": "Items that were there already",
+    "retweets": "Retweets left out",
+    "language": "Left out for their language",
+    "dates": "Left out for their date",
+    "new_votes": "New votes",
+    "known_votes": "Votes that were there already",
+    "repeated_votes": "Repeated votes, counted once",
+    "conflicts": "Conflicting votes, of which the latest counts",
+    "no_vote": "Rows with no vote, or a rejected one",
+    "refused": "Refused rows, skipped",
+}
+
+
+def import_rows(upload: Upload, plan: Plan, progress: Progress) -> dict[str, Any]:
+    """Imports items or votes. Running it again adds nothing, and finishes whatever was left undone."""
+    study, digest = upload.study, _digest(upload, plan)
+    _remove_unfinished(study)
+    if source := study.sources.filter(published=True, digest=digest).first():
+        message, counts = f"{upload.name} has been imported already, so nothing was added.", {}
+    else:
+        source = Source.objects.create(study=study, name=upload.name, kind=plan.kind, digest=digest, user=upload.user)
+        try:
+            with Refusals(upload.path, upload.name, plan.skip_refused) as refusals:
+                _write(Reading(study, source, plan, refusals, progress))
+        except BaseException:
+            _remove_unfinished(study)
+            raise
+        message, counts = describe(upload.name, source.report), _counts(source.report)
+    settle_answered(study, source.answers.all())
+    if batch := _open_first_batch(study, upload.user):
+        message += f" {batch} is open, with {batch.size:,} chosen at random."
+    return {"message": message, "counts": counts}
+
+
+def _digest(upload: Upload, plan: Plan) -> str:
+    """The same for the same bytes, read the same way under the same filters and answers."""
+    spec = upload.study.spec
+    with upload.path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    settings = [plan.model_dump(exclude={"skip_refused"}), spec.text.model_dump(mode="json"), spec.votes]
+    digest.update(json.dumps(settings, sort_keys=True).encode())
+    return digest.hexdigest()
+
+
+def _write(reading: Reading) -> None:
+    replaced: list[int] = []
+    if reading.plan.kind == "items":
+        read_items(reading)
+    else:
+        replaced = write_answers(reading, read_votes(reading))
+    if reading.counts["new_items"]:
+        link_duplicates(reading)
+    reading.counts["refused"] = reading.refusals.count
+    reading.progress(0.95, "Publishing")
+    _publish(reading, replaced)
+
+
+@transaction.atomic
+def _publish(reading: Reading, replaced: list[int]) -> None:
+    source = reading.source
+    take_over(reading, replaced)
+    source.published, source.report = True, {**reading.counts, "columns": list(reading.columns)}
+    if reading.refusals.count:
+        # The study may gain what these rows lacked, and then the same file has something to add.
+        source.digest = ""
+    source.save()
+    audit(reading.study, source.user, "Imported a file", describe(source.name, source.report))
+    if source.kind == "votes":
+        mark_changed(reading.study)
+
+
+def _remove_unfinished(study: Study) -> None:
+    """Imports share a lane, so a hidden one was left by a job that failed or was killed."""
+    for source in study.sources.filter(published=False, kind__in=["items", "votes"]):
+        delete_rows(source.answers.all())
+        delete_rows(source.items.order_by("-pk"))
+        source.delete()
+
+
+def _open_first_batch(study: Study, user: Any) -> Batch | None:
+    if study.spec.kind != "text" or study.batches.exclude(state=Batch.State.BUILDING).exists():
+        return None
+    for unfinished in study.batches.all():
+        discard(unfinished)
+    if not Item.objects.of(study).unbatched().exists():
+        return None
+    batch = create_random_batch(study, study.spec.batch_size)
+    open_batch(batch, user)
+    return batch
+
+
+def _counts(report: Mapping[str, Any]) -> dict[str, int]:
+    return {name: report[name] for name in COUNT_NAMES if report.get(name)}
+
+
+def describe(name: str, report: Mapping[str, Any]) -> str:
+    counts = _counts(report)
+    lead = f"Imported {name}." if counts.keys() & {"new_items", "new_votes"} else f"{name} added nothing."
+    return " ".join([lead, *(f"{COUNT_NAMES[key]}: {count:,}." for key, count in counts.items())])

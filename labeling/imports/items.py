@@ -1,0 +1,137 @@
+"""Writing a file's texts as items."""
+
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+from django.db import connection, transaction
+
+from labeling.corpus.models import Item
+from labeling.imports.reading import Reading, database_times
+from labeling.rows import chunks, insert_rows, read_frame
+from models_ml.files.cells import refuse_rows
+from models_ml.files.tables import iter_table
+from models_ml.files.values import require_filled
+from models_ml.files.votes import content_ids
+from models_ml.text.corpus import duplicate_keys, filter_corpus
+
+# PostgreSQL cannot index a much longer one.
+LONGEST_ID = 500
+STORED = ["item", "text", "time", "place"]
+INSERTED = ["study_id", "source_id", "external_id", "text", "time", "place", "extra", "fingerprint"]
+
+
+def read_items(reading: Reading) -> None:
+    columns, made_ids = reading.plan.columns, _MadeIds()
+    for chunk in reading.with_times(iter_table(reading.file, mapping=columns)):
+        chunk = require_filled(chunk, ["text", "item"] if "item" in chunk else ["text"], reading.file)
+        if "item" not in chunk:
+            chunk = chunk.assign(item=made_ids.of(chunk))
+        chunk, dropped = filter_corpus(chunk, reading.study.spec.text)
+        reading.counts.update(dropped)
+        if columns["place"] not in ("", "place"):
+            # Analyses may ask for the column by its own name, such as state.
+            chunk = chunk.assign(**{columns["place"]: chunk["place"]})
+        reading.counts["known_items"] += add_items(reading, chunk)[1]
+    reading.refusals.check()
+
+
+class _MadeIds:
+    """Ids from what a row says. The same text posted again is another item, since it counts every time."""
+
+    def __init__(self) -> None:
+        self.seen = np.empty(0, "uint64")
+
+    def of(self, chunk: pd.DataFrame) -> pd.Series:
+        content = chunk["text"]
+        for role in ("time", "user"):
+            if role in chunk:
+                content = content + "\x1f" + chunk[role].astype("str").fillna("")
+        ids = content_ids(content)
+        hashes = pd.util.hash_array(ids.to_numpy(object), categorize=False)
+        before = self.seen.searchsorted(hashes, "right") - self.seen.searchsorted(hashes, "left")
+        turn = before + ids.groupby(hashes).cumcount() + 1
+        self.seen = np.sort(np.concatenate([self.seen, hashes]), kind="stable")
+        return ids.where(turn == 1, ids + "-" + turn.astype("str"))
+
+
+def add_items(reading: Reading, rows: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """Stores the rows whose id is new. Returns which rows were not refused, and how many of those were known."""
+    too_long = (rows["item"].str.len() > LONGEST_ID).to_numpy()
+    fit = refuse_rows(reading.file, rows, too_long, f"its id is over the limit of {LONGEST_ID} characters.")
+    added = _insert(reading, fit)
+    reading.counts["new_items"] += added
+    accepted = ~too_long
+    if added < len(fit):
+        clashes = _clashes(reading, fit)
+        refuse_rows(reading.file, fit[["item", "text"]], clashes, "another text has this id already.")
+        accepted[accepted] = ~clashes
+    return accepted, int(accepted.sum()) - added
+
+
+def _insert(reading: Reading, rows: pd.DataFrame) -> int:
+    if rows.empty:
+        return 0
+    others = rows.drop(columns=[*STORED, "simulated"], errors="ignore")
+    reading.columns.update(dict.fromkeys(others.columns))
+    extras = (
+        others.to_json(orient="records", lines=True, force_ascii=False).split("\n") if others.size else repeat(None)
+    )
+    values = zip(
+        repeat(reading.study.pk),
+        repeat(reading.source.pk),
+        rows["item"].tolist(),
+        rows["text"].tolist(),
+        database_times(rows["time"]) if "time" in rows else repeat(None),
+        rows["place"].tolist() if "place" in rows else repeat(""),
+        extras,
+        duplicate_keys(rows["text"]).tolist(),
+    )
+    return insert_rows(Item, INSERTED, values, "ON CONFLICT DO NOTHING")
+
+
+def _clashes(reading: Reading, rows: pd.DataFrame) -> np.ndarray:
+    stored = look_up(reading, "external_id", rows["item"], "text")
+    pairs = zip(rows["item"].tolist(), rows["text"].tolist(), strict=True)
+    return np.array([text != stored[item] and not _is_same_post(text, stored[item]) for item, text in pairs], bool)
+
+
+def _is_same_post(one: str, other: str) -> bool:
+    """Twitter gives a long post both whole and cut off with an ellipsis, and tools differ in their spacing."""
+    shorter, longer = sorted(
+        (" ".join(text.split()) for text in (one, other)), key=lambda text: len(text.split("…")[0])
+    )
+    return shorter == longer or ("…" in shorter[1:] and longer.startswith(shorter.split("…")[0]))
+
+
+def look_up(reading: Reading, field: str, keys: pd.Series, wanted: str) -> dict:
+    """The `wanted` field of the study's items by their `field`, this import's own included. The oldest item wins."""
+    items = Item.objects.filter(study=reading.study).order_by()
+    found = []
+    for part in chunks(keys.unique().tolist()):
+        found += items.filter(**{f"{field}__in": part}).values_list("pk", field, wanted)
+    return {key: value for _, key, value in sorted(found, reverse=True)}
+
+
+def link_duplicates(reading: Reading) -> None:
+    """Points each new item at the first one that says the same, which is then labeled for them all."""
+    ids, fingerprints = _originals(reading)
+    _, first, group = np.unique(fingerprints, return_index=True, return_inverse=True)
+    originals = ids[first][group]
+    first_new = reading.source.items.order_by("pk").values_list("pk", flat=True)[0]
+    copies = (originals != ids) & (ids >= first_new)
+    reading.counts["duplicates"] = int(copies.sum())
+    for pairs in chunks(zip(map(int, originals[copies]), map(int, ids[copies]), strict=True)):
+        reading.progress(0.9, "Finding duplicates")
+        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+            cursor.executemany(f"UPDATE {Item._meta.db_table} SET duplicate_of_id = %s WHERE id = %s", pairs)
+
+
+def _originals(reading: Reading) -> np.ndarray:
+    """Ids and fingerprints in the order of the ids, read a part at a time to spare memory."""
+    items = Item.objects.filter(study=reading.study, fingerprint__isnull=False).originals().order_by("pk")
+    parts, last = [], 0
+    while len(part := read_frame(items.filter(pk__gt=last)[:100_000], "pk", "fingerprint")):
+        parts.append(part.to_numpy("int64"))
+        last = int(parts[-1][-1, 0])
+    return np.concatenate(parts).T

@@ -1,0 +1,47 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from labeling.command import PlainCommand
+from labeling.imports.plans import ROLES
+from labeling.imports.uploads import import_path
+from labeling.jobs.running import run_queued
+from labeling.studies.access import study_named
+from labeling.upgrade import upgrade
+
+PLAN_OPTIONS = ("kind", "annotators", "worker", "zone", "date_order", "public", "skip_refused")
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f'"{text}" is not of the form NAME=VALUE')
+    return name, value
+
+
+class Command(PlainCommand):
+    help = "Import texts, votes or a search log into a study. What is not given is guessed from the file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("study", help="the study's name in its address")
+        add("files", nargs="+", metavar="FILE")
+        add("--kind", choices=list(ROLES), help="what the file holds")
+        add("--column", type=pair, action="append", default=[], metavar="ROLE=NAME", help="ROLE= leaves a role out")
+        add("--label", type=pair, action="append", default=[], metavar="LABEL=ANSWER", help="what a label means here")
+        add("--annotators", type=lambda names: names.split(","), metavar="A,B", help="the columns of wide votes")
+        add("--worker", metavar="NAME", help="who gave the votes, if no column says so")
+        add("--zone", help="the time zone of times that name none")
+        add("--date-order", choices=["dmy", "mdy"], help="settles dates like 01/02/2024")
+        add("--public", action="store_true", help="declare a log public or already aggregated")
+        add("--skip-refused", action="store_true", help="import the other rows even if some are refused")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        upgrade()
+        study = study_named(options["study"])
+        chosen = {name: options[name] for name in PLAN_OPTIONS if options[name]}
+        for path in options["files"]:
+            upload = import_path(study, path, mapping=dict(options["column"]), labels=dict(options["label"]), **chosen)
+            self.stdout.write((upload.result or {}).get("message", ""))
+            if upload.report_path.exists():
+                self.stdout.write(f"The refused rows are listed in {upload.report_path}")
+        run_queued(study.pk)

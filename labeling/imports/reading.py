@@ -1,0 +1,52 @@
+"""One import in progress: what its readers share."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pyarrow as pa
+
+from labeling.corpus.models import Source
+from labeling.imports.plans import Plan
+from labeling.imports.refusals import Refusals
+from labeling.studies.models import Study
+from models_ml.files.source import Source as File
+from models_ml.files.tables import find_date_order
+from models_ml.files.times import DAY_AND_MONTH, parse_times
+
+
+@dataclass
+class Reading:
+    study: Study
+    source: Source  # Hidden until the import is published.
+    plan: Plan
+    refusals: Refusals
+    progress: Callable[..., None]
+    counts: Counter[str] = field(default_factory=Counter)
+    columns: dict[str, None] = field(default_factory=dict)  # The other columns that its items keep, in order.
+
+    @property
+    def file(self) -> File:
+        return self.refusals.source
+
+    def with_times(self, chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        """The chunks with `time` parsed, less the rows refused for theirs. Reports progress on the way."""
+        order: str = self.plan.date_order
+        for chunk in chunks:
+            self.counts["rows"] += len(chunk)
+            self.progress(0.8 * self.file.share_read, f"Read {self.counts['rows']:,} rows")
+            if "time" in chunk:
+                if not order and chunk["time"].str.match(DAY_AND_MONTH).any():
+                    order = find_date_order(self.file, self.plan.columns["time"])
+                times = parse_times(chunk["time"], self.file, self.plan.zone, order)
+                chunk = chunk.assign(time=times)[times.notna() | (chunk["time"] == "")]
+            if "simulated" in chunk and not self.study.simulated and chunk["simulated"].str.lower().eq("true").any():
+                raise self.file.error("it comes from a simulated study, and this study is not marked as simulated.")
+            yield chunk
+
+
+def database_times(times: pd.Series) -> list[str | None]:
+    """UTC moments as both databases take them, without a Python datetime for each."""
+    text = pa.array(times.dt.tz_convert(None)).cast(pa.timestamp("us")).cast(pa.string())
+    return [moment and moment.removesuffix(".000000") for moment in text.to_pylist()]
