@@ -53,7 +53,7 @@ def owner_client(client, owner):
 
 
 def sign_in(client, user):
-    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    client.force_login(user)
     return client
 
 

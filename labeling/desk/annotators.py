@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from labeling import sql
 from labeling.desk.changes import mark_changed
 from labeling.desk.leases import release
 from labeling.desk.models import Annotator, Channel, Consent, Lease
@@ -15,9 +16,11 @@ from models_ml.errors import InputError
 
 
 def team_annotator(study: Study, user: Any) -> Annotator:
-    annotator, _ = Annotator.objects.get_or_create(
-        study=study, user_id=user.pk, defaults={"channel": Channel.TEAM, "external_id": user.get_username()}
-    )
+    annotator = sql.first(Annotator, "study_id = %s AND user_id = %s", study.pk, user.pk)
+    if annotator is None:
+        # A study that came from another installation may have their name already, with no account behind it.
+        namesake = {"study": study, "channel": Channel.TEAM, "external_id": user.get_username()}
+        annotator, _ = Annotator.objects.update_or_create(**namesake, defaults={"user_id": user.pk})
     annotator.study = study
     return annotator
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
+from labeling import sql
 from labeling.corpus.models import Item, Task
 from labeling.desk.changes import mark_changed
 from labeling.desk.leases import expiry, lock, release
@@ -15,27 +15,28 @@ from labeling.desk.quotas import settle, take_place
 from labeling.studies.questions import MAX_TEXT_ANSWER, clean_values
 from models_ml.errors import InputError
 
+CLOSE_LEASE = "UPDATE desk_lease SET state = 'answered', annotator_id = %s WHERE id = %s"
 
-@transaction.atomic(savepoint=True)
+
 def submit_answer(annotator: Annotator, lease: Lease, given: Mapping[str, Any], seconds: float | None = None) -> Answer:
     """Answer a lease: their own, or a place that `hold` kept. Sending it again returns the stored answer."""
-    lock(annotator)
-    if stored := Answer.objects.filter(lease=lease).first():
-        return stored
+    study = annotator.study
     answer = draft(annotator, lease.item_id, given, seconds)
     answer.lease = lease
-    leases = Lease.objects.filter(pk=lease.pk)
-    if lease.is_correction:
-        supersede(answer)
-    elif has_answered(annotator, lease.item_id):
-        release(annotator.study, lease)
-    elif leases.filter(state=Lease.State.ACTIVE).update(state=Lease.State.ANSWERED, annotator=annotator):
-        count(answer, lease.task_id)
+    with transaction.atomic(savepoint=False):
+        lock(annotator)
+        if stored := sql.first(Answer, "lease_id = %s", lease.pk):
+            return stored
+        if lease.is_correction:
+            supersede(answer)
+        elif has_answered(annotator, lease.item_id):
+            release(study, lease)
+        elif sql.execute(CLOSE_LEASE + " AND state = 'active'", annotator.pk, lease.pk):
+            return store(answer, may_need_more=count(answer, lease.task_id))
+        else:
+            count_if_needed(answer, lease.task_id)
+        sql.execute(CLOSE_LEASE, annotator.pk, lease.pk)
         return store(answer)
-    else:
-        count_if_needed(answer, lease.task_id)
-    leases.update(state=Lease.State.ANSWERED, annotator=annotator)
-    return store(answer)
 
 
 @transaction.atomic
@@ -58,25 +59,32 @@ def record_answer(
 def draft(annotator: Annotator, item_id: int, given: Mapping[str, Any], seconds: float | None) -> Answer:
     study = annotator.study
     values = clean_values(study.spec.questions, given)
-    choice = str(values[study.spec.label_question.id])
-    return Answer(
-        study=study, item_id=item_id, annotator=annotator, choice=choice, values=values, seconds=seconds, counted=False
-    )
+    answer = Answer(study=study, item_id=item_id, annotator=annotator, counted=False, superseded=False)
+    answer.choice, answer.values, answer.seconds = str(values[study.spec.label_question.id]), values, seconds
+    return answer
 
 
 def has_answered(annotator: Annotator, item_id: int) -> bool:
-    return Answer.objects.filter(item_id=item_id, annotator=annotator, counted=True).exists()
+    found = "SELECT 1 FROM desk_answer WHERE item_id = %s AND annotator_id = %s AND counted"
+    return sql.one_row(found, item_id, annotator.pk) is not None
 
 
-def count(answer: Answer, task_id: int | None) -> None:
-    """Count an answer whose place is taken for it. With no task it is gold, which has no quota."""
+def count(answer: Answer, task_id: int | None) -> bool:
+    """Count an answer whose place is taken for it, and say whether that can change its item's quota.
+
+    With no task it is gold, which has no quota.
+    """
     answer.counted = True
     answer.annotator.answered += 1
-    Annotator.objects.filter(pk=answer.annotator_id).update(answered=F("answered") + 1)
-    if task_id:
-        tasks = Task.objects.filter(pk=task_id)
-        tasks.update(counted=F("counted") + 1)
-        answer.turn = tasks.values_list("counted", flat=True).get() - 1
+    sql.execute("UPDATE desk_annotator SET answered = answered + 1 WHERE id = %s", answer.annotator_id)
+    raised = "UPDATE corpus_task SET counted = counted + 1 WHERE id = %s RETURNING counted, needed"
+    if not (quota := sql.one_row(raised, task_id)):
+        return True
+    counted, needed = quota
+    answer.turn = counted - 1
+    spec = answer.study.spec
+    is_void = spec.votes[answer.choice] is None or answer.annotator.excluded_at is not None
+    return is_void or (counted == needed and spec.consensus.method == "threshold")
 
 
 def count_if_needed(answer: Answer, task_id: int | None) -> None:
@@ -94,9 +102,9 @@ def supersede(answer: Answer) -> None:
         answer.counted, answer.turn = earlier.counted, earlier.turn
 
 
-def store(answer: Answer) -> Answer:
-    answer.save()
-    if answer.counted:
+def store(answer: Answer, may_need_more: bool = True) -> Answer:
+    sql.insert(answer)
+    if answer.counted and may_need_more:
         settle(answer.study, Task.objects.filter(item_id=answer.item_id).values_list("pk", flat=True))
     mark_changed(answer.study)
     return answer

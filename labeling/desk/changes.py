@@ -1,5 +1,6 @@
-from django.db import connection, transaction
+from django.db import transaction
 
+from labeling import sql
 from labeling.desk.models import Revision
 from labeling.jobs.queue import enqueue
 from labeling.studies.models import Study
@@ -10,12 +11,11 @@ REFRESH_DELAY = 1
 
 def mark_changed(study: Study) -> None:
     """Call this in any transaction that changes a study's votes, gold or labels."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "INSERT INTO desk_revision (study_id, number) VALUES (%s, 1)"
-            " ON CONFLICT (study_id) DO UPDATE SET number = desk_revision.number + 1",
-            [study.pk],
-        )
+    sql.execute(
+        "INSERT INTO desk_revision (study_id, number) VALUES (%s, 1)"
+        " ON CONFLICT (study_id) DO UPDATE SET number = desk_revision.number + 1",
+        study.pk,
+    )
     # Only after the commit is a refresh that is still waiting sure to see this change.
     transaction.on_commit(lambda: enqueue("quality.refresh", study.pk, delay=REFRESH_DELAY), robust=True)
 

@@ -6,29 +6,32 @@ from datetime import datetime, timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
-from labeling.corpus.models import Batch, Item, Task
+from labeling import sql
+from labeling.corpus.models import Item, Task
 from labeling.desk.models import Annotator, Lease, Visit
 from labeling.desk.quotas import free_place, take_place
 from labeling.studies.models import Study
 
+# Its two parameters are the annotator. "+ 0" makes the database look among the item's few rows, not their many.
 UNSEEN = """
-    NOT EXISTS (SELECT 1 FROM desk_answer a WHERE a.item_id = {item} AND a.annotator_id + 0 = %(annotator)s)
+    NOT EXISTS (SELECT 1 FROM desk_answer a WHERE a.item_id = {item} AND a.annotator_id + 0 = %s)
     AND NOT EXISTS (
-        SELECT 1 FROM desk_lease l
-        WHERE l.item_id = {item} AND l.annotator_id + 0 = %(annotator)s AND l.state <> 'expired'
+        SELECT 1 FROM desk_lease l WHERE l.item_id = {item} AND l.annotator_id + 0 = %s AND l.state <> 'expired'
     )
-"""  # "+ 0" makes the database look among the item's few rows, not the annotator's many.
+"""
 NEXT_TASK = f"""
     SELECT t.id, t.item_id FROM corpus_task t
-    WHERE t.batch_id = %(batch)s AND t.taken < t.needed AND t.id > %(after)s AND {UNSEEN.format(item="t.item_id")}
+    WHERE t.batch_id = %s AND t.taken < t.needed AND t.id > %s AND {UNSEEN.format(item="t.item_id")}
     ORDER BY t.id LIMIT 1
 """
 NEXT_GOLD = f"""
     SELECT i.id FROM corpus_item i
-    WHERE i.study_id = %(study)s AND i.gold IS NOT NULL AND {UNSEEN.format(item="i.id")}
+    WHERE i.study_id = %s AND i.gold IS NOT NULL AND {UNSEEN.format(item="i.id")}
     AND NOT EXISTS (SELECT 1 FROM corpus_source s WHERE s.id = i.source_id AND NOT s.published)
     ORDER BY i.id LIMIT 1
 """
+OPEN_BATCHES = "SELECT id FROM corpus_batch WHERE study_id = %s AND state = 'open' ORDER BY id"
+HELD = "annotator_id = %s AND state = 'active' AND COALESCE(visit_id, 0) = %s AND NOT is_correction ORDER BY id"
 
 
 @transaction.atomic(savepoint=False)
@@ -38,8 +41,7 @@ def next_lease(annotator: Annotator, visit: Visit | None = None, after: int | No
     Going on from there keeps the search short, however far ahead of the others they are.
     """
     lock(annotator)
-    held = Lease.objects.filter(annotator=annotator, state=Lease.State.ACTIVE, visit=visit, is_correction=False)
-    if lease := held.order_by("pk").first():
+    if lease := sql.first(Lease, HELD, annotator.pk, visit.pk if visit else 0):
         return lease
     place = annotator.answered
     if visit:
@@ -52,8 +54,7 @@ def next_lease(annotator: Annotator, visit: Visit | None = None, after: int | No
 def new_lease(annotator: Annotator, visit: Visit | None, after: int, place: int) -> Lease | None:
     """Reserve the item for this `place` in their work. Gold is mixed in only while there is real work too."""
     study = annotator.study
-    batches = study.batches.filter(state=Batch.State.OPEN).order_by("pk").values_list("pk", flat=True)
-    batch_ids = list(batches.filter(pk=visit.batch_id) if visit else batches)
+    batch_ids = [pk for (pk,) in sql.rows(OPEN_BATCHES, study.pk) if visit is None or pk == visit.batch_id]
     lease = Lease(annotator=annotator, visit=visit, expires_at=expiry(study))
     while found := find_task(annotator, batch_ids, after):
         if gold := find_gold(annotator, place):
@@ -62,19 +63,17 @@ def new_lease(annotator: Annotator, visit: Visit | None, after: int, place: int)
             lease.task_id, lease.item_id = found
         else:
             continue
-        lease.save()
+        sql.insert(lease)
         return lease
     return None
 
 
 def find_task(annotator: Annotator, batch_ids: list[int], after: int) -> tuple[int, int] | None:
     skip_locked = " FOR NO KEY UPDATE OF t SKIP LOCKED" if connection.vendor == "postgresql" else ""
-    with connection.cursor() as cursor:
-        for start in dict.fromkeys([after, 0]):
-            for batch in batch_ids:
-                cursor.execute(NEXT_TASK + skip_locked, {"batch": batch, "after": start, "annotator": annotator.pk})
-                if row := cursor.fetchone():
-                    return row
+    for start in dict.fromkeys([after, 0]):
+        for batch in batch_ids:
+            if row := sql.one_row(NEXT_TASK + skip_locked, batch, start, annotator.pk, annotator.pk):
+                return row
     return None
 
 
@@ -82,16 +81,14 @@ def find_gold(annotator: Annotator, place: int) -> int | None:
     spec = annotator.study.spec
     if random.Random(f"{spec.seed}:{annotator.external_id}:{place}").random() >= spec.desk.gold_share:
         return None
-    with connection.cursor() as cursor:
-        cursor.execute(NEXT_GOLD, {"study": annotator.study_id, "annotator": annotator.pk})
-        row = cursor.fetchone()
+    row = sql.one_row(NEXT_GOLD, annotator.study_id, annotator.pk, annotator.pk)
     return row[0] if row else None
 
 
 def lock(annotator: Annotator) -> None:
     """One person's requests take turns. On SQLite every write transaction does so already."""
     if connection.features.has_select_for_update:
-        list(Annotator.objects.select_for_update(no_key=True).filter(pk=annotator.pk).values_list("pk"))
+        sql.execute("SELECT 1 FROM desk_annotator WHERE id = %s FOR NO KEY UPDATE", annotator.pk)
 
 
 def expiry(study: Study) -> datetime:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from labeling import sql
 from labeling.corpus.models import Task
 from labeling.desk.models import Answer
 from labeling.rows import chunks
@@ -59,7 +60,7 @@ def settle_answered(study: Study, answers: QuerySet[Answer]) -> None:
 
 
 def take_place(task_id: int) -> bool:
-    return bool(Task.objects.filter(pk=task_id, taken__lt=F("needed")).update(taken=F("taken") + 1))
+    return bool(sql.execute("UPDATE corpus_task SET taken = taken + 1 WHERE id = %s AND taken < needed", task_id))
 
 
 def free_place(study: Study, task_id: int) -> None:

@@ -6,10 +6,11 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.cache import add_never_cache_headers
 
+from labeling import sql
 from labeling.desk.annotators import team_annotator
 from labeling.desk.models import Annotator, Lease, Visit
 from labeling.desk.visits import is_admitted
@@ -38,7 +39,10 @@ class Seat:
         return self.annotator.answered
 
     def lease(self, pk: int) -> Lease:
-        return get_object_or_404(Lease, pk=pk, annotator=self.annotator, visit=self.visit)
+        lease = sql.first(Lease, "id = %s AND annotator_id = %s", min(pk, 2**62), self.annotator.pk)
+        if lease is None or lease.visit_id != (self.visit and self.visit.pk):
+            raise Http404
+        return lease
 
 
 def find_seat(request: HttpRequest, slug: str | None, visit_id: int | None) -> Seat | None:

@@ -1,6 +1,7 @@
 """The labeling page. Every reply to an answer, a skip or an undo is the next card."""
 
 import contextlib
+from typing import Any
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +11,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, reswap
 
+from labeling import sql
 from labeling.corpus.models import Item
 from labeling.desk import annotators, answers, cards, leases
 from labeling.desk.models import Answer, Lease
@@ -115,9 +117,8 @@ def card(seat: Seat, lease: Lease | None) -> str:
         earlier = Answer.objects.filter(item_id=lease.item_id, annotator=seat.annotator).latest("pk")
         options = seat.study.spec.label_question.options
         context["earlier"] = next((option.text for option in options if option.id == earlier.choice), earlier.choice)
-    return render_to_string(
-        "desk/_card.html", context | cards.card_context(seat.study, Item.objects.get(pk=lease.item_id))
-    )
+    item: Any = sql.first(Item, "id = %s", lease.item_id)
+    return render_to_string("desk/_card.html", context | cards.card_context(seat.study, item))
 
 
 def posted_number(request: HttpRequest, name: str) -> int | None:

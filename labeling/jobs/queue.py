@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from labeling import sql
 from labeling.jobs.models import Job
 from labeling.jobs.registry import KINDS
 
@@ -20,7 +21,7 @@ logger = logging.getLogger(__name__)
 def enqueue(name: str, study_id: int | None = None, *, user: Any = None, delay: float = 0, **arguments: Any) -> Job:
     """Queue a job, or return the same job if it is still waiting. It is sent once the transaction commits."""
     job = new_job(name, study_id, user, arguments)
-    if waiting := Job.objects.filter(state=Job.State.QUEUED, key=job.key).first():
+    if waiting := sql.first(Job, "state = 'queued' AND key = %s", job.key):
         return waiting
     job.run_after += timedelta(seconds=delay)
     job.sent_at = None if delay else job.created_at

@@ -10,9 +10,10 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from labeling import sql
 from labeling.studies.models import Membership, Role, Study
 from models_ml.errors import InputError
 
@@ -39,8 +40,9 @@ ROLES: dict[Can, set[str]] = {
 def role_in(study: Study, user: Any) -> str | None:
     if user.is_superuser:
         return Role.OWNER
-    memberships = Membership.objects.filter(study_id=study.parent_id or study.pk, user_id=user.pk)
-    return next(iter(memberships.values_list("role", flat=True)), None)
+    found = "SELECT role FROM studies_membership WHERE study_id = %s AND user_id = %s"
+    row = sql.one_row(found, study.parent_id or study.pk, user.pk)
+    return row[0] if row else None
 
 
 def abilities(study: Study, user: Any) -> set[Can]:
@@ -66,7 +68,9 @@ def require(study: Study, user: Any, ability: Can) -> None:
 
 
 def access_study(user: Any, slug: str, ability: Can) -> Study:
-    study = get_object_or_404(Study, slug=slug)
+    study = sql.first(Study, "slug = %s", slug)
+    if study is None:
+        raise Http404
     require(study, user, ability)
     return study
 

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
@@ -26,7 +27,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             people.accept(invitation, user)
         except InputError:
             return used_link(request)
-        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+        login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
         return redirect(invitation.study or "/")
     return render(request, "studies/join.html", {"invitation": invitation, "form": form})
 

@@ -106,6 +106,8 @@ class StudySpec(Section):
         must_be_binary = self.kind == "search" or self.consensus.method == "threshold"
         if must_be_binary and (len(self.classes) != 2 or not self.positive):
             raise ValueError("a search study, or the threshold rule, needs two classes and one named as positive")
+        if self.consensus.method == "threshold" and self.overlap.adaptive:
+            raise ValueError("the threshold rule needs a fixed number of votes: set overlap.adaptive to false")
         for example in self.examples + self.quiz:
             if example.answer not in self.label_question.option_ids:
                 raise ValueError(f"the answer “{example.answer}” is not an option of “{self.label_question.id}”")
