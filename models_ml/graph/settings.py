@@ -33,6 +33,9 @@ class GraphSettings(Section):
     neighbours: int = Field(
         default=20_000, ge=0, description="The most nodes that a region's model reads besides those that it scores."
     )
+    workers: int = Field(
+        default=4, ge=1, description="The most workers that share a run. One more joins for every ten regions."
+    )
     audit_size: int = Field(
         default=30, ge=0, description="Discovered URLs drawn at random into the next batch, to measure their precision."
     )

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 
-def auc(scores: np.ndarray, labels: np.ndarray) -> float:
+def auc(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> float:
     """The chance that a positive outscores a negative, a tie counting half. NaN without both classes."""
-    positives, negatives = scores[labels], np.sort(scores[~labels])
-    if not len(positives) or not len(negatives):
+    if labels.all() or not labels.any():
         return math.nan
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return float(beaten.mean() / 2 / len(negatives))
+    weights = np.ones(len(labels)) if weights is None else weights
+    _, levels = np.unique(scores, return_inverse=True)
+    positives, negatives = np.bincount(levels, weights * labels), np.bincount(levels, weights * ~labels)
+    return float(positives @ (negatives.cumsum() - negatives / 2) / positives.sum() / negatives.sum())
 
 
 def thresholds(scores: np.ndarray, labels: np.ndarray, precision: float) -> tuple[float, float]:

@@ -9,8 +9,8 @@ from models_ml.graph.models.optimiser import Adam
 
 CHANNELS = 64
 BATCH = 64
-EPOCHS = 2
-MAX_STEPS = 200
+MIN_STEPS = 30
+MAX_STEPS = 300
 RATE = 0.01
 # More than the two convolutions span together, so that a text's encoding does not depend on its batch's width.
 PADDING = 14
@@ -49,11 +49,12 @@ def train_encoder(characters: np.ndarray, wanted: np.ndarray, device: torch.devi
     random = np.random.default_rng(seed)
     lengths = np.count_nonzero(characters, axis=1)
     # Roughly equal lengths waste little on padding; the noise keeps queries and URLs mixed.
-    epochs = [_batches(lengths * random.uniform(0.6, 1.4, len(lengths)), BATCH) for _ in range(EPOCHS)]
-    batches = [epoch[place] for epoch in epochs for place in random.permutation(len(epoch))][:MAX_STEPS]
-    for step, batch in enumerate(batches):
+    batches = _batches(lengths * random.uniform(0.6, 1.4, len(lengths)), BATCH)
+    steps = min(max(len(batches), MIN_STEPS), MAX_STEPS)
+    for step, place in enumerate(np.resize(random.permutation(len(batches)), steps)):
+        batch = batches[place]
         loss = functional.mse_loss(model(characters[batch]), torch.as_tensor(wanted[batch], device=device))
-        optimiser.step(loss, RATE * min(1, 2 * (1 - step / len(batches))))
+        optimiser.step(loss, RATE * min(1, 2 * (1 - step / steps)))
     return encoder
 
 

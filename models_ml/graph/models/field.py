@@ -10,7 +10,7 @@ from scipy import sparse
 from models_ml.graph.models.characters import byte_matrix, ngram_matrix
 
 # Neighbours kept per node at each hop, heaviest first.
-FANOUTS = (8, 4, 2)
+FANOUTS = (8, 2, 1)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from models_ml.graph.models.convolutions import Cone, GraphLayers, first_layer_i
 from models_ml.graph.models.encoder import train_encoder
 from models_ml.graph.models.examples import Examples, Ranking
 from models_ml.graph.models.field import Field, standardised
-from models_ml.graph.models.optimiser import Adam, best_device
+from models_ml.graph.models.optimiser import Adam, best_device, one_thread
 from models_ml.graph.models.positions import node_positions
 
 PRETRAINING_STEPS = 30
-MAX_STEPS = 60
+MAX_STEPS = 50
 MIN_STEPS = 15
 PATIENCE = 5
 RATE = 0.006
@@ -22,6 +22,7 @@ DECAY = 0.06
 class Gnn:
     """Building one does all the work that needs no label. `fit` may follow; without it, scores imitate the ranking."""
 
+    @one_thread()
     def __init__(self, field: Field, ranking: Ranking | None, seed: int) -> None:
         torch.manual_seed(seed)
         self.field, self.device = field, best_device()
@@ -36,6 +37,7 @@ class Gnn:
         if ranking is not None:
             self._pretrain(ranking)
 
+    @one_thread()
     def fit(self, examples: Examples) -> None:
         """Trains every trial, and leaves each at the step where its validation loss was lowest."""
         self._branch(examples.trials)
@@ -51,6 +53,7 @@ class Gnn:
             optimiser.step((losses * training).sum(), RATE)
         self.layers.load_state_dict(best.state)
 
+    @one_thread()
     @torch.no_grad()
     def scores(self, nodes: np.ndarray) -> np.ndarray:
         """(nodes, trials) logits; before `fit`, one column of predicted heights in the ranking."""

@@ -1,5 +1,8 @@
 """Where torch computes, and how it takes a step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import nn
 from torch.optim.adam import adam
@@ -7,6 +10,17 @@ from torch.optim.adam import adam
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Small steps gain little from threads and stall when cores are busy. Workers share the regions instead."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Adam:

@@ -8,7 +8,7 @@ from models_ml.graph.models.examples import Ranking
 from models_ml.graph.models.field import Graph
 
 # Pre-training reads at most this many of the top K nodes, and as many from the rest.
-RANKING_SAMPLE = 1000
+RANKING_SAMPLE = 500
 
 
 def as_graph(clicks: ClickGraph) -> Graph:

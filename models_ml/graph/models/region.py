@@ -14,47 +14,71 @@ from models_ml.graph.models.examples import Examples, split_for_testing
 from models_ml.graph.models.ranking import as_graph, ranking_depth, sample, sample_ranking
 from models_ml.graph.models.trials import Trials, Weights, pretrained_scores, run_trials
 from models_ml.graph.settings import GraphSettings
+from models_ml.logs.matching import match_url_rules
+from models_ml.logs.settings import UrlRules
+from models_ml.settings import Privacy
 
 # A rule can label thousands of near-identical URLs, which would drown the labels that people gave.
 MAX_RULE_LABELS = 300
+PRETRAINED = "pre-trained"
 
 
 @dataclass(frozen=True)
 class RegionResult:
-    """`urls` has url, clicks, score, is_trained and discovered. A labeled URL's score is a held-out one."""
+    """`urls` has url, clicks, is_labeled, score, is_trained and discovered. Labeled URLs have held-out scores."""
 
     summary: dict[str, Any]
     urls: pd.DataFrame
     weights: Weights = field(default_factory=dict)
 
 
-def train_region(graph: ClickGraph, known: pd.DataFrame, settings: GraphSettings, seed: int) -> RegionResult:
-    """`known` is indexed by the URLs that may be scored, with columns is_labeled, positive and by_rule."""
+@dataclass(frozen=True)
+class Knowledge:
+    """What all regions are given. `labels` is indexed by URL, with columns positive and by_rule."""
+
+    labels: pd.DataFrame
+    rules: UrlRules
+    privacy: Privacy
+
+
+def train_region(graph: ClickGraph, knowledge: Knowledge, settings: GraphSettings, seed: int) -> RegionResult:
+    """Scores the region's labeled and top K URLs, among those that pass the privacy floors."""
     random = np.random.default_rng(seed)
-    urls = best_first(graph.urls[graph.urls["text"].isin(known.index)]).join(known, on="text")
     depth = ranking_depth(graph, settings.min_top)
-    targets = urls[(urls["rank"] < min(depth, settings.max_top)) & ~urls["is_labeled"]]
+    urls = _urls_to_score(graph, knowledge, min(depth, settings.max_top))
     labeled = _thin_rule_labels(urls[urls["is_labeled"]], random)
+    targets = urls.drop(labeled.index)
     summary = _describe(graph, labeled)
     has_enough = min(summary["positives"], summary["negatives"]) >= settings.min_labels
     if urls.empty or not (has_enough or graph.has_seeds):
         return RegionResult({**summary, "model": None}, _scored(urls.iloc[:0], np.empty(0), is_trained=False))
-
-    pretrains = graph.has_seeds and (summary["nodes"] < settings.pretrain_below or not has_enough)
-    ranking = sample_ranking(graph, depth, random) if pretrains else None
-    if ranking is not None and not has_enough:
-        shown = pd.concat([labeled, targets])
-        scores, weights = pretrained_scores(as_graph(graph), shown.index.to_numpy(), ranking, settings, seed)
-        figures = _aucs(labeled, scores[: len(labeled), None], np.ones((len(labeled), 1), bool))
-        scored = _scored(shown, scores.clip(0, 1), is_trained=False)
-        return RegionResult({**summary, **figures, "model": "pre-trained"}, scored, weights)
+    if not has_enough:
+        ranking = sample_ranking(graph, depth, random)
+        scores, weights = pretrained_scores(as_graph(graph), urls.index.to_numpy(), ranking, settings, seed)
+        figures = _aucs(urls, scores[:, None], urls[["is_labeled"]].to_numpy())
+        scored = _scored(urls, scores.clip(0, 1), is_trained=False)
+        return RegionResult({**summary, **figures, "model": PRETRAINED}, scored, weights)
 
     examples = _split(labeled, settings.trials, seed)
     presumed = sample(_unlikely_urls(graph, urls.index[urls["is_labeled"]]), len(labeled), random)
     taught = examples.with_presumed_negatives(presumed)
-    trials = run_trials(as_graph(graph), targets.index.to_numpy(), taught, ranking, settings, seed)
+    pretrains = graph.has_seeds and len(graph.nodes) < settings.pretrain_below
+    lesson = sample_ranking(graph, depth, random) if pretrains else None
+    trials = run_trials(as_graph(graph), targets.index.to_numpy(), taught, lesson, settings, seed)
     figures, scored = _judge(trials, examples, labeled, targets, settings)
-    return RegionResult({**summary, **figures, "pretrained": pretrains}, scored, trials.weights)
+    return RegionResult({**summary, **figures}, scored, trials.weights)
+
+
+def _urls_to_score(graph: ClickGraph, knowledge: Knowledge, count: int) -> pd.DataFrame:
+    """Nodes, with is_labeled, positive and by_rule. The rules also label top URLs that the study has not met."""
+    nodes, labels = graph.nodes, knowledge.labels
+    urls = best_first(nodes[nodes["is_url"] & graph.visible(knowledge.privacy)])
+    urls = urls[((urls["rank"] < count) & (urls["score"] > 0)) | urls["text"].isin(labels.index)]
+    positive, negative = match_url_rules(urls["text"], knowledge.rules)
+    by_rules = pd.DataFrame({"positive": positive, "by_rule": True}, index=urls["text"])[positive | negative]
+    known = pd.concat([labels, by_rules]).assign(is_labeled=True)
+    known = known[~known.index.duplicated()].reindex(urls["text"], fill_value=False)
+    return urls.join(known.set_axis(urls.index))
 
 
 def _thin_rule_labels(labeled: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
@@ -109,7 +133,7 @@ def _judge(
     held_out = pd.DataFrame(scores).where(examples.test).mean(axis=1).to_numpy()
     guesses = trials.scores(targets.index.to_numpy())
     found = _scored(targets, guesses.mean(axis=1), is_trained=True)
-    found["discovered"] = discovered(guesses, cuts, settings.vote_share)
+    found["discovered"] = discovered(guesses, cuts, settings.vote_share) & ~targets["is_labeled"]
     return figures, pd.concat([_scored(labeled, held_out, is_trained=True).dropna(), found])
 
 
@@ -129,5 +153,5 @@ def _share(flags: np.ndarray) -> float | None:
 
 
 def _scored(urls: pd.DataFrame, scores: np.ndarray, is_trained: bool) -> pd.DataFrame:
-    named = urls[["text", "clicks"]].rename(columns={"text": "url"})
+    named = urls[["text", "clicks", "is_labeled"]].rename(columns={"text": "url"})
     return named.assign(score=scores.astype(float), is_trained=is_trained, discovered=False)
