@@ -75,6 +75,6 @@ class GuardedTransport(httpx.HTTPTransport):
 
 
 def guarded_client(allowed: Networks = (), resolver: Resolver | None = None, timeout: float = 10) -> httpx.Client:
-    """Every request is checked, each hop of a redirect too. Proxies are ignored, since they resolve names themselves."""
+    """Every request and redirect is checked. Proxies are ignored, since they resolve names themselves."""
     transport = GuardedTransport(allowed, resolver)
     return httpx.Client(transport=transport, trust_env=False, timeout=timeout, headers={"User-Agent": "Tallyloop"})

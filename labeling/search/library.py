@@ -14,6 +14,8 @@ from models_ml.errors import InputError
 from models_ml.settings import Privacy
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from models_ml.graph.clickgraph import ClickGraph
     from models_ml.logs.engine import Frame
 
@@ -64,6 +66,14 @@ def ranking_of(study: Study) -> Ranking:
     if ranking := Ranking.objects.filter(study=study).first():
         return ranking
     raise InputError(NO_LOG)
+
+
+def current_table(study: Study, name: str) -> "pd.DataFrame":
+    """A table of the ranking, unless it was made under other floors and might show what is now withheld."""
+    ranking = ranking_of(study)
+    if ranking.settings["floors"] != floors(study).model_dump():
+        raise InputError("The privacy floors have changed. This will be back once the log has been ranked again.")
+    return ranking.table(name)
 
 
 def study_graphs(study: Study) -> Iterator["ClickGraph"]:

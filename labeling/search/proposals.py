@@ -6,7 +6,7 @@ from labeling.corpus.batches import create_batch, discard
 from labeling.corpus.models import Batch, Item, Reason
 from labeling.corpus.sampling import draw_random, share_of
 from labeling.search.items import add_items, items_of
-from labeling.search.library import ranking_of
+from labeling.search.library import current_table, ranking_of
 from labeling.search.models import Ranking, Redirect
 from labeling.studies.models import Study, audit
 from models_ml.errors import InputError
@@ -25,9 +25,8 @@ def propose_top_urls(study: Study) -> Batch | None:
     """The union of each region's top URLs that are in no batch yet. It replaces such a batch that was not accepted."""
     ranking, settings = ranking_of(study), study.spec.search
     withdraw_proposal(ranking)
-    urls = union_of(ranking.table("urls")).merge(
-        items_of(study, Item.Kind.URL).drop(columns="rank"), left_on="url", right_on="text"
-    )
+    items = items_of(study, Item.Kind.URL).drop(columns="rank")
+    urls = union_of(current_table(study, "urls")).merge(items, left_on="url", right_on="text")
     top = urls[(urls["rank"] < settings.top_urls) & urls["batch"].isna()]
     unruled = top[top["rule"].isna()]
     failed = Redirect.objects.filter(item__study=study, outcome__in=FAILED_REDIRECTS).values_list("pk", flat=True)
@@ -46,7 +45,7 @@ def propose_top_urls(study: Study) -> Batch | None:
 
 def propose_seed_check(study: Study, user: Any) -> Batch:
     """Each region's best and worst seed queries, for people to confirm that the rule is right."""
-    queries = ranking_of(study).table("checks")["query"].drop_duplicates()
+    queries = current_table(study, "checks")["query"].drop_duplicates()
     if queries.empty:
         raise InputError("No seed query passes the privacy floor, so there is none to check.")
     add_items(study, Item.Kind.QUERY, queries)

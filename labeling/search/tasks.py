@@ -3,10 +3,12 @@ from typing import Any
 
 from django.urls import reverse
 
+from labeling.charts import to_svg
 from labeling.corpus.models import Batch
 from labeling.jobs.progress import Progress
 from labeling.jobs.queue import enqueue
 from labeling.jobs.registry import job
+from labeling.search.charts import recall_chart
 from labeling.search.library import floors
 from labeling.search.models import Ranking
 from labeling.search.summary import in_sentences, summarise
@@ -45,6 +47,25 @@ def rank(progress: Progress, study_id: int) -> dict[str, Any]:
 
     study = Study.objects.get(pk=study_id)
     return ranked(study, rank_again(study, progress), "The ranking follows the study file again.")
+
+
+@job("search.check_redirects", "Check the top URLs for redirects", heavy=True, lane="corpus")
+def check_redirects(progress: Progress, study_id: int) -> dict[str, Any]:
+    from labeling.search.redirects import check_candidates
+
+    study = Study.objects.get(pk=study_id)
+    outcomes = check_candidates(study, progress)
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(outcomes.items()))
+    return {"message": f"Checked {outcomes.total():,} URLs: {counts}.", "url": home(study), "outcomes": outcomes}
+
+
+@job("search.compare_recall", "Compare regional rankings with a joint graph", heavy=True, lane="corpus")
+def compare_recall(progress: Progress, study_id: int) -> dict[str, Any]:
+    from labeling.search import inspection
+
+    study = Study.objects.get(pk=study_id)
+    to_svg(recall_chart(inspection.compare_recall(study, progress)))  # The page finds it drawn.
+    return {"message": "The comparison is ready.", "url": f"{home(study)}#recall"}
 
 
 def ranked(study: Study, batch: Batch | None, opening: str) -> dict[str, Any]:

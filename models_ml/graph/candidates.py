@@ -8,7 +8,7 @@ from models_ml.settings import Privacy
 
 
 def top_urls(graph: ClickGraph, privacy: Privacy, count: int) -> pd.DataFrame:
-    """A region's best URLs among those that pass the floors and that a walk reaches: region, url, rank, score, users."""
+    """A region's best URLs that pass the floors and that a walk reaches: region, url, rank, score, users."""
     nodes = graph.nodes
     top = best_first(nodes[nodes["is_url"] & (nodes["score"] > 0) & graph.visible(privacy)]).head(count)
     return _described(graph, top, "url")
