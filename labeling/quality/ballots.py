@@ -21,7 +21,7 @@ def read_gold(study: Study) -> pd.Series:
 
 
 def read_answers(study: Study) -> pd.DataFrame:
-    """Counted answers that are votes, excluded people's too: id, item, worker, choice, label, turn, seconds, imported."""
+    """Counted votes, those of excluded people too: id, item, worker, choice, label, turn, seconds, imported."""
     answers = read_frame(
         Answer.objects.of(study).filter(counted=True),
         *("id", "choice", "turn", "seconds"),
