@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from labeling.command import PlainCommand
@@ -46,6 +45,6 @@ def add_filters(parser: ArgumentParser) -> None:
     parser.add_argument("--where", action="append", default=[], metavar="FILTER", help=help_text)
 
 
-def from_options(kind: Any, options: Options) -> Any:
-    """A dataclass whose fields are named like the command's options."""
-    return kind(**{field.name: options[field.name] for field in fields(kind) if field.name in options})
+def add_seasons(parser: ArgumentParser) -> None:
+    months: Options = {"type": int, "nargs": 2, "choices": range(1, 13), "metavar": ("FIRST", "LAST")}
+    parser.add_argument("--season-months", default=(1, 12), help="7 5 is July to May", **months)

@@ -19,11 +19,11 @@ POPULATION_NAMES = ("population", "total_pop", "pop", "residents")
 LARGER_AREAS: dict[Level, tuple[str, ...]] = {"zip": ("county", "state"), "county": ("state",), "region": ()}
 
 
-def read_populations(sheet: Sheet, level: Level, groups: Sequence[str] = ()) -> pd.DataFrame:
-    """area, population, and a column for each larger area: `groups`, or else county and state where present."""
+def read_populations(sheet: Sheet, level: Level) -> pd.DataFrame:
+    """area, population, and the larger areas county and state where the sheet has them."""
     area, people = sheet.text(_named(sheet, AREA_NAMES[level])), sheet.text(_named(sheet, POPULATION_NAMES))
     table = pd.DataFrame({"area": area, "population": parse_numbers(people, sheet.source, whole=True)})
-    for group in groups or filter(sheet.find, LARGER_AREAS[level]):
+    for group in filter(sheet.find, LARGER_AREAS[level]):
         table[group] = fold_labels(sheet.text(group))
     table = table[area != ""]
     _require_once(plain_keys(table["area"]), sheet)

@@ -1,7 +1,5 @@
 """One spelling for a region, however a table wrote it."""
 
-import re
-
 import pandas as pd
 
 from models_ml.estimates.places import state_code, state_of_fips
@@ -12,7 +10,7 @@ LONG_ZIP = r"^(\d{5})-\d{4}$"
 
 
 def plain_keys(cells: pd.Series) -> pd.Series:
-    """ "01001", "1001" and "1001.0" become one key, as do "Cook County" and "cook  county"."""
+    """One key for 01001, 1001 and 1001.0, and for names that differ by case or spaces."""
     tidy = cells.astype("str").fillna("").str.lower().str.replace(r"[\s\xa0]+", " ", regex=True).str.strip()
     return tidy.str.replace(LONG_ZIP, r"\1", regex=True).str.replace(CODE, r"\1", regex=True)
 
@@ -23,11 +21,6 @@ def comparable_keys(one: pd.Series, other: pd.Series) -> tuple[pd.Series, pd.Ser
     if _names_states(one) or _names_states(other):
         return _as_states(one), _as_states(other)
     return one, other
-
-
-def slug(name: str) -> str:
-    """A column's name as part of a file name or an address."""
-    return re.sub(r"\W+", "_", name.lower()).strip("_")
 
 
 def _names_states(keys: pd.Series) -> bool:

@@ -26,8 +26,17 @@ def week_names(starts: pd.Series) -> pd.Series:
     return starts.map(lambda start: Week.fromdate(start.date()).isoformat())
 
 
+def period_names(times: pd.Series, period: str, season_months: tuple[int, int]) -> pd.Series:
+    """Each time's week, month or season, as text that sorts in order."""
+    if period == "season":
+        return seasons(times, season_months)
+    starts = period_starts(times, "week" if period == "week" else "month")
+    distinct = starts.dropna().drop_duplicates()
+    return starts.map((week_names(distinct) if period == "week" else distinct.dt.strftime("%Y-%m")).set_axis(distinct))
+
+
 def seasons(times: pd.Series, months: tuple[int, int]) -> pd.Series:
-    """ "2013-2014" for a season that crosses the new year, else "2013"; missing for a time between two seasons."""
+    """Named like 2013-2014 if they cross the new year, else like 2013; missing for a time between two seasons."""
     first, last = months
     years = times.dt.year - (times.dt.month < first)
     names = {year: f"{year:.0f}-{year + 1:.0f}" if last < first else f"{year:.0f}" for year in years.dropna().unique()}

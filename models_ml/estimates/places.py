@@ -32,9 +32,13 @@ def state_of_fips(number: str) -> str | None:
     return {state.fips: state.abbr for state in us.STATES_AND_TERRITORIES}.get(number.zfill(2))
 
 
-def states_of_places(places: pd.Series) -> pd.Series:
-    """Postal codes for "Austin, TX", "Texas, USA" or "Texas"; missing for anything else."""
-    return places.map({place: _state_of_place(place) for place in places.dropna().unique()})
+def states_of_places(places: pd.Series, countries: pd.Series | None = None) -> pd.Series:
+    """Postal codes for "Austin, TX", "Texas, USA" or "Texas"; missing for anything else, or for another country."""
+    states = places.map({place: _state_of_place(place) for place in places.dropna().unique()}).astype("str")
+    if countries is None:
+        return states
+    abroad = [name for name in countries.dropna().unique() if name and _plain(name) not in COUNTRY_NAMES]
+    return states.mask(countries.isin(abroad))
 
 
 def _state_of_place(place: str) -> str | None:

@@ -49,7 +49,7 @@ def read_background(sheet: Sheet) -> pd.DataFrame:
 
 
 def count_posts(posts: pd.DataFrame, counting: Counting) -> Report:
-    """`posts` has positive (from 0 to 1) and, where known, time (local), place and group."""
+    """`posts` has positive (from 0 to 1) and, where known, time (local), place, country and group."""
     posts = posts.assign(other=1 - posts["positive"])
     report = Report(notes=[f"{posts['positive'].sum():,.0f} of {len(posts):,} posts are positive."])
     if "time" in posts and posts["time"].notna().any():
@@ -93,7 +93,7 @@ def _over_time(posts: pd.DataFrame, season_months: tuple[int, int]) -> list[Exhi
 
 
 def _over_places(posts: pd.DataFrame, counting: Counting) -> Report:
-    located = _located(posts.assign(state=states_of_places(posts["place"])))
+    located = _located(posts.assign(state=states_of_places(posts["place"], posts.get("country"))))
     report = Report(notes=[f"Left out by place: {len(posts) - len(located):,} posts that name no US state."])
     if located.empty:
         return report

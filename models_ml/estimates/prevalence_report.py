@@ -59,10 +59,10 @@ def _row(group: str, items: pd.DataFrame, width: float) -> dict[str, object]:
 
 def _notes(overall: pd.Series, name: str, width: float) -> list[str]:
     more = overall["more_labels"]
+    naive = "" if pd.isna(overall["naive"]) else f" Counting the model's positives gives {overall['naive']:.1%}."
     return [
         f"{overall['estimate']:.1%} of the {overall['items']:,} items are {name} (95% interval {overall['low']:.1%} to "
-        f"{overall['high']:.1%}), from {overall['labels']:,} random labels. Counting the model's positives gives "
-        f"{overall['naive']:.1%}.",
+        f"{overall['high']:.1%}), from {overall['labels']:,} random labels.{naive}",
         f"An interval {100 * width:g} points wide would take about {more:,} more random labels."
         if more
         else f"The interval is already within {100 * width:g} points.",

@@ -8,10 +8,9 @@ import pandas as pd
 from models_ml.errors import InputError
 from models_ml.estimates import charts
 from models_ml.estimates.aggregates import aggregate, wilson
-from models_ml.estimates.areas import areas_of
+from models_ml.estimates.areas import areas_of, read_crosswalk, read_populations
 from models_ml.estimates.correlation import pearson
 from models_ml.estimates.joins import join
-from models_ml.estimates.keys import slug
 from models_ml.estimates.maps import built_in_map
 from models_ml.estimates.report import Exhibit, Report
 from models_ml.estimates.series import smooth
@@ -29,12 +28,17 @@ VARIANTS = {
 
 @dataclass(frozen=True)
 class Geography:
-    """The tables are from `areas.read_populations` and `read_crosswalk`. Without populations, users are the weights."""
+    """`floor` is the fewest users and residents that an area is shown with. Without populations, users are weights."""
 
     level: Level
     floor: int
     populations: pd.DataFrame | None = None
     crosswalk: pd.Series | None = None
+
+    @classmethod
+    def read(cls, level: Level, floor: int, populations: Sheet | None, crosswalk: Sheet | None) -> "Geography":
+        people = read_populations(populations, level) if populations else None
+        return cls(level, floor, people, read_crosswalk(crosswalk) if crosswalk else None)
 
     @property
     def groups(self) -> list[str]:
@@ -44,7 +48,8 @@ class Geography:
 def estimate_rates(tallies: Tallies, geography: Geography) -> Report:
     monthly, firsts = (_with_areas(table, geography) for table in (tallies.monthly, tallies.firsts))
     every_area = _area_rates(monthly, firsts, geography)
-    areas = every_area[(every_area["active_users"] >= geography.floor) & (every_area["weight"] >= geography.floor)]
+    sizes = every_area[["active_users", "weight"]]
+    areas = every_area[((sizes >= geography.floor) & (sizes > 0)).all(axis=1)]
     if areas.empty:
         raise InputError(
             f"No {geography.level} has {geography.floor} active users and as many residents, so none can be shown. "
@@ -56,7 +61,7 @@ def estimate_rates(tallies: Tallies, geography: Geography) -> Report:
     report = Report(notes=_notes(overall.iloc[0], len(every_area) - len(areas), monthly, geography))
     report.warnings += _warnings(areas, geography)
     report.exhibits += built_in_map(next(iter(tables.values())), "rate")
-    report.exhibits += [Exhibit(f"by_{slug(name)}", f"Rates by {name}", table) for name, table in tables.items()]
+    report.exhibits += [Exhibit(f"by_{name}", f"Rates by {name}", table) for name, table in tables.items()]
     report.exhibits += _daily(firsts, areas, geography)
     report.exhibits.append(Exhibit("ablation", "What each step adds", _ablation(areas, overall)))
     return report
@@ -64,7 +69,7 @@ def estimate_rates(tallies: Tallies, geography: Geography) -> Report:
 
 def score_ablation(report: Report, reference: Sheet, on: str, y: str, where: Sequence[str] = ()) -> Report:
     """Adds to the ablation table each variant's correlation with a reference. `on` is like "state=Location"."""
-    name = f"by_{slug(column_pair(on)[0])}"
+    name = f"by_{column_pair(on)[0].lower()}"
     levels = [exhibit.name.removeprefix("by_") for exhibit in report.exhibits if exhibit.name.startswith("by_")]
     if name.removeprefix("by_") not in levels:
         raise InputError(f"The rates are by {', '.join(levels)}. Match the reference on one of those, not {on}.")
@@ -106,7 +111,7 @@ def _aggregated(areas: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
 
 def _daily(firsts: pd.DataFrame, areas: pd.DataFrame, geography: Geography) -> list[Exhibit]:
     """Eq. 5 over the users whose first intent fell on each day."""
-    shown = firsts.dropna(subset="day")[["area", "day", "users"]].join(areas, on="area", how="inner", rsuffix="_area")
+    shown = firsts.dropna(subset="day")[["area", "day", "users"]].join(areas, on="area", how="inner")
     if shown.empty:
         return []
     people = shown["users"] / shown["active_users"] * shown["weight"]
@@ -120,7 +125,7 @@ def _daily(firsts: pd.DataFrame, areas: pd.DataFrame, geography: Geography) -> l
         wide = people.groupby([shown["day"], shown["area"].map(group)]).sum().unstack(fill_value=0)
         wide = wide.reindex(days, fill_value=0) / areas["weight"].groupby(group).sum()[wide.columns]
         table = wide.rename_axis(columns=name).stack().reset_index(name="rate")
-        exhibits.append(Exhibit(f"daily_by_{slug(name)}", f"First intent by day and {name}", table))
+        exhibits.append(Exhibit(f"daily_by_{name}", f"First intent by day and {name}", table))
     return exhibits
 
 

@@ -6,34 +6,63 @@ from models_ml.estimates.sheets import Sheet
 from models_ml.files.roles import quoted
 from models_ml.files.values import label_key
 
-
-def is_class(sheet: Sheet, column: str, positive: str) -> pd.Series:
-    """1, 0, or missing for a blank."""
-    cells = sheet.text(column)
-    keys = cells.map({cell: label_key(cell).removesuffix(".0") for cell in cells.unique()})
-    return (keys == label_key(positive).removesuffix(".0")).astype(float).where(cells != "")
+TIME_NAMES = ("time", "created at", "date", "timestamp")
+PLACE_NAMES = ("state", "place", "location")
 
 
-def require_class(sheet: Sheet, columns: list[str], positive: str) -> None:
-    """A misspelt class would otherwise pass for a rare one."""
-    present = list(filter(sheet.find, columns))
-    if present and not any(is_class(sheet, column, positive).any() for column in present):
-        classes = pd.concat([sheet.text(column) for column in present]).unique()
-        raise sheet.source.error(f'no row has the class "{positive}". The classes are {quoted(filter(None, classes))}.')
+def read_scored(sheet: Sheet, positive: str, score: str | None, label: str | None) -> pd.DataFrame:
+    """score, and label: 1, 0, or missing for a blank."""
+    scores = read_scores(sheet, score, positive)
+    if label is None:
+        return pd.DataFrame({"score": scores, "label": float("nan")})
+    # A small sample of a rare class may hold none of it; one with several other classes more likely spells it otherwise.
+    if sheet.text(label).replace("", None).dropna().map(label_key).nunique() > 1 and not sheet.find("predicted"):
+        _require_class(sheet, label, positive)
+    return pd.DataFrame({"score": scores, "label": _is_class(sheet, label, positive)})
 
 
 def read_scores(sheet: Sheet, column: str | None, positive: str) -> pd.Series:
     """The chance of the class, from `column`, else a column score, else the columns predicted and confidence."""
     if column or sheet.find("score"):
         return _chances(sheet, column or "score")
-    predicted = is_class(sheet, "predicted", positive)
+    predicted = _is_class(sheet, "predicted", positive)
     if (blank := predicted.isna()).any():
         raise sheet.source.error('"predicted" is blank.', blank.idxmax())
+    if not (sheet.find("label") and _is_class(sheet, "label", positive).any()):
+        _require_class(sheet, "predicted", positive)
     if not sheet.find("confidence"):
         return predicted
     # Among many classes the winner may have under a half, and must still fall on its own side of the threshold.
     confidence = _chances(sheet, "confidence").clip(lower=0.501)
     return confidence.where(predicted == 1, 1 - confidence)
+
+
+def read_inclusion(sample: Sheet, column: str) -> pd.Series:
+    chances = _chances(sample, column)
+    if (never := chances == 0).any():
+        raise sample.source.error(f'"{column}" is 0 for an item that was sampled.', never.idxmax())
+    return chances
+
+
+def read_context(sheet: Sheet, time: str | None, place: str | None, group: str | None, zone: str) -> pd.DataFrame:
+    """time, place, country and group, as far as the sheet has them. Time and place are found by their usual names."""
+    time = time or next(filter(sheet.find, TIME_NAMES), None)
+    place = place or next(filter(sheet.find, PLACE_NAMES), None)
+    texts = {"place": place, "country": sheet.find("country"), "group": group}
+    context = pd.DataFrame({name: sheet.text(column) for name, column in texts.items() if column}, sheet.rows.index)
+    return context.assign(time=sheet.times(time, zone)) if time else context
+
+
+def _is_class(sheet: Sheet, column: str, positive: str) -> pd.Series:
+    cells = sheet.text(column)
+    keys = cells.map({cell: label_key(cell).removesuffix(".0") for cell in cells.unique()})
+    return (keys == label_key(positive).removesuffix(".0")).astype(float).where(cells != "")
+
+
+def _require_class(sheet: Sheet, column: str, positive: str) -> None:
+    if not _is_class(sheet, column, positive).any():
+        classes = quoted(filter(None, sheet.text(column).unique()))
+        raise sheet.source.error(f'no row has the class "{positive}". The classes in "{column}" are {classes}.')
 
 
 def _chances(sheet: Sheet, column: str) -> pd.Series:

@@ -115,6 +115,6 @@ def holder(sheets: Sequence[Sheet], column: str) -> Sheet:
 
 
 def column_pair(text: str) -> tuple[str, str]:
-    """ "A=B" names a column of each table, and "A" one that both have."""
+    """A=B names a column of each table, and A one that both have."""
     ours, _, theirs = text.partition("=")
     return ours.strip(), (theirs or ours).strip()

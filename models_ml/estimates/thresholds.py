@@ -1,5 +1,6 @@
 """How the choice of a classifier's threshold changes its F1, and its counts' correlation with a reference."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,16 +17,22 @@ from models_ml.estimates.sheets import Sheet, filtered
 THRESHOLDS = np.arange(1, 20) / 20
 
 
-def sweep_thresholds(posts: pd.DataFrame, reference: Sheet, check: SeriesCheck) -> Report:
-    """`posts` has time, score and label (1 or 0 where held out from training, else missing).
+def threshold_check(
+    time: str, y: str, cumulative: bool | None, where: Sequence[str], season_months: tuple[int, int]
+) -> SeriesCheck:
+    """`time` and `y` are the reference's columns."""
+    return SeriesCheck(
+        f"date={time}", "positive", y, where=where, cumulative=cumulative, max_lag_days=0, season_months=season_months
+    )
 
-    In `check`, the estimates' columns are date and positive.
-    """
+
+def sweep_thresholds(posts: pd.DataFrame, reference: Sheet, check: SeriesCheck) -> Report:
+    """`posts` has time, score and label (1 or 0 where held out from training, else missing)."""
     posts = posts[seasons(posts["time"], check.season_months).notna()]
     if posts.empty:
         raise InputError("No post has a time within a season.")
     (reference,) = filtered([reference], check.where)
-    check = replace(check, where=(), max_lag_days=0)
+    check = replace(check, where=())
     rows = [_at(threshold, posts, reference, check) for threshold in THRESHOLDS if (posts["score"] >= threshold).any()]
     if not rows:
         raise InputError(f"No post scores {THRESHOLDS[0]} or more.")

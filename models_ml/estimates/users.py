@@ -40,8 +40,9 @@ def active_months(log: Frame, level: Level, settings: FindingsSettings) -> Frame
     `keys.plain_keys`. A query with several clicks counts once.
     """
     known = log.where(F.col("user").isNotNull() & F.col("day").isNotNull())
+    # A weak hash will do: it only tells apart one user's queries of one moment.
     searches = known.select(
-        "user", "day", "time", engine.key(F.col("query")).alias("text"), F.col(level).alias("place")
+        "user", "day", "time", F.hash("query").alias("text"), F.col(level).alias("place")
     ).distinct()
     by_spelling = searches.groupBy("user", _month().alias("month"), "place").agg(F.count("*").alias("spelt"))
     by_place = by_spelling.groupBy("user", "month", _place_key(level).alias("area")).agg(F.sum("spelt").alias("n"))

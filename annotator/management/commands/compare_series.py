@@ -1,7 +1,8 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import TYPE_CHECKING
 
-from annotator.management.reports import Options, ReportCommand, add_filters, from_options
+from annotator.management.reports import Options, ReportCommand, add_filters, add_seasons
+from models_ml.estimates.options import from_options
 
 if TYPE_CHECKING:
     from models_ml.estimates.report import Report
@@ -21,9 +22,7 @@ class Command(ReportCommand):
         parser.add_argument("--smooth-days", type=int, default=7, metavar="N")
         parser.add_argument("--max-lag-days", type=int, default=21, metavar="N")
         parser.add_argument("--granger-lags", type=int, metavar="N", help="default: 7 days, 2 weeks or 1 month")
-        parser.add_argument(
-            "--season-months", type=int, nargs=2, choices=range(1, 13), default=(1, 12), metavar=("FIRST", "LAST")
-        )
+        add_seasons(parser)
         parser.add_argument("--scale", choices=["z-score", "0-100"], default="z-score")
         parser.add_argument("--arima", action="store_true", help="also find the ARIMA order of the fit's errors")
         add_filters(parser)

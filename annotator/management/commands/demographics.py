@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING
 
-from annotator.management.reports import Options, ReportCommand, add_filters, from_options
+from annotator.management.reports import Options, ReportCommand, add_filters
+from models_ml.estimates.options import from_options
 
 if TYPE_CHECKING:
     from models_ml.estimates.report import Report

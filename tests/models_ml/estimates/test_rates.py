@@ -1,0 +1,164 @@
+import pandas as pd
+import pytest
+
+from models_ml.errors import InputError
+from models_ml.estimates.interest import search_interest
+from models_ml.estimates.rates import Geography, estimate_rates, score_ablation
+from models_ml.estimates.settings import FindingsSettings
+from models_ml.estimates.sheets import Sheet
+from models_ml.estimates.tallies import Tallies, mean_active_users, tally
+from models_ml.estimates.users import Classifier, active_months, first_intents
+from models_ml.logs import engine
+from models_ml.logs.intake import Intake
+from models_ml.logs.settings import SearchSettings
+from models_ml.logs.store import hash_ids, read_log
+from models_ml.settings import Privacy
+
+SEARCH = SearchSettings(
+    seeds={"require": [{"terms": ["book a jab"]}]}, url_rules={"positive": ["/slots"], "negative": ["/shop"]}
+)
+MONTHS = pd.to_datetime(["2021-02-01", "2021-03-01"])
+
+
+def sheet(**columns):
+    return Sheet.of(pd.DataFrame(columns), "table.csv")
+
+
+def searches(user, count, zip="01001", day="2021-02-10", query="news", url=""):
+    times = pd.date_range(day, periods=count, freq="min").strftime("%F %T")
+    return pd.DataFrame({"user": user, "time": times, "query": query, "url": url, "zip": zip, "region": "Ohio"})
+
+
+@pytest.fixture
+def keep(tmp_path):
+    def keep(*parts):
+        Intake(SEARCH, "secret").keep_frames([pd.concat(parts)], tmp_path / "log.parquet")
+        return read_log(tmp_path)
+
+    return keep
+
+
+def by_user(frame, names):
+    hashes = dict(zip(hash_ids(pd.Series(names), "secret").to_pylist(), names, strict=True))
+    table = engine.to_pandas(frame)
+    return table.set_index(table["user"].map(hashes))
+
+
+def test_activity_counts_queries_not_clicks_and_home_follows_the_mode_rule(keep):
+    log = keep(
+        searches("settled", 8), searches("settled", 8, "1001", "2021-02-11"), searches("settled", 14, "02139", "2021-02-12"),
+        searches("clicker", 15, url="a.com"), searches("clicker", 15, url="b.com"),
+        searches("unplaced", 9), searches("unplaced", 21, "", "2021-02-11"),
+        *(searches("roamer", 10, f"9000{n}", f"2021-02-1{n}") for n in range(5)),
+    )  # fmt: skip
+    months = by_user(active_months(log, "zip", FindingsSettings()), ["settled", "clicker", "unplaced", "roamer"])
+    assert months["home"].fillna("none").to_dict() == {"settled": "1001", "unplaced": "none", "roamer": "none"}
+    assert months.loc["settled", "queries"] == 30
+
+
+def test_each_stage_of_the_classifier_adds_users_and_sources_keep_their_rank(keep):
+    clicks = {
+        "rule": "a.com/slots",
+        "people": "b.com",
+        "model": "c.com",
+        "outranked": "a.com/shop",
+        "overruled": "d.com/slots",
+    }
+    log = keep(
+        searches("model", 1, day="2021-03-01", query="Book a jab"),
+        *(searches(user, 1, url=url) for user, url in clicks.items()),
+    )
+    labels = [("b.com", True, "consensus"), ("c.com", True, "model"), ("a.com/shop", True, "consensus")]
+    labels += [("a.com/slots", False, "consensus"), ("d.com/slots", False, "adjudicator")]
+    classifier = Classifier(SEARCH, pd.DataFrame(labels, columns=["url", "positive", "source"]))
+    firsts = by_user(first_intents(log, classifier), list(clicks))[["queries", "labels", "model"]]
+    assert {user: days.dt.month.fillna(0).tolist() for user, days in firsts.iterrows()} == {
+        "rule": [0, 2, 2],
+        "people": [0, 2, 2],
+        "model": [3, 3, 2],
+    }
+
+
+def test_a_log_with_nobody_active_says_why(keep):
+    with pytest.raises(InputError, match="Nobody in the log has 30 queries"):
+        tally(keep(searches("a", 5)), Classifier(SEARCH), "zip", FindingsSettings())
+
+
+def test_search_interest_peaks_at_100_and_respects_the_floor(keep):
+    log = keep(
+        *(
+            searches(user, 1, day=day, query="flu jab")
+            for user, day in zip("abc", ["2021-02-01", "2021-02-03", "2021-02-03"], strict=True)
+        )
+    )
+    assert search_interest(log, "Jab", Privacy(query_users=3, region_users=3))["daily"]["interest"].tolist() == [
+        50,
+        0,
+        100,
+    ]
+    with pytest.raises(InputError, match="Too few users"):
+        search_interest(log, "jab", Privacy(query_users=4, region_users=3))
+
+
+def tallies(**homes):
+    """Each home has (active users a month, users ever active, users with intent)."""
+    monthly = [(home[1:], month, active) for home, (active, _, _) in homes.items() for month in MONTHS]
+    firsts = [(home[1:], MONTHS[0], found, found // 2, found, found) for home, (_, _, found) in homes.items()]
+    firsts += [(home[1:], pd.NaT, ever - found, 0, 0, 0) for home, (_, ever, found) in homes.items()]
+    return Tallies(
+        pd.DataFrame(monthly, columns=["home", "month", "users"]),
+        pd.DataFrame(firsts, columns=["home", "day", "users", "queries", "labels", "model"]),
+    )
+
+
+PEOPLE = sheet(ZCTA=["01001", "01002", "01003", "01004"], Population=["1,000", "3000", "500", "40"], State="MA")
+
+
+def test_rates_are_corrected_for_coverage_and_totals_weigh_by_population():
+    crosswalk = sheet(zip=["01099"], zcta=["1001.0"])
+    report = estimate_rates(
+        tallies(z1001=(170, 170, 30), z1099=(30, 30, 10), z1002=(100, 100, 60)),
+        Geography.read("zip", 50, PEOPLE, crosswalk),
+    )
+    assert report["by_zip"][["zip", "rate", "coverage"]].to_numpy().tolist() == [
+        ["01001", 0.2, 0.2],
+        ["01002", 0.6, 1 / 30],
+    ]
+    state = report["by_state"].iloc[0]
+    assert state[["rate", "rate_queries", "uncorrected"]].tolist() == pytest.approx([0.5, 0.25, 0.025])
+    assert state["high"] - state["rate"] == pytest.approx(0.072, abs=0.001)
+    assert report["daily"]["rate"].sum() == pytest.approx(0.5) == report["daily_by_state"]["rate"].sum()
+
+
+def test_no_output_depends_on_a_suppressed_area():
+    geography = Geography.read("zip", 50, PEOPLE, None)
+    one = estimate_rates(tallies(z1001=(200, 200, 40), z1003=(49, 49, 2), z1004=(60, 60, 0)), geography)
+    other = estimate_rates(tallies(z1001=(200, 200, 40), z1003=(20, 30, 19), z1004=(90, 90, 80)), geography)
+    assert one.notes == other.notes and "2 areas with under 50" in one.notes[1]
+    for exhibit in one.exhibits:
+        pd.testing.assert_frame_equal(exhibit.table, other[exhibit.name])
+
+
+def test_a_rate_over_one_is_flagged():
+    report = estimate_rates(tallies(z1001=(100, 200, 120)), Geography.read("zip", 50, PEOPLE, None))
+    row = report["by_zip"].iloc[0]
+    assert row["low"] < row["rate"] == 1.2 < row["high"] and row["over_one"]
+    assert "rate over 1" in report.warnings[0]
+
+
+def test_a_stub_of_a_month_does_not_lower_the_mean_of_active_users():
+    monthly = pd.DataFrame(
+        {"home": "a", "month": pd.date_range("2021-02", periods=3, freq="MS"), "users": [100, 120, 3]}
+    )
+    assert mean_active_users(monthly)["a"] == 110
+
+
+def test_the_ablation_table_scores_each_variant_against_a_reference():
+    report = estimate_rates(
+        tallies(z1001=(400, 400, 80), z1002=(100, 100, 40), z1003=(50, 50, 30)), Geography.read("zip", 50, PEOPLE, None)
+    )
+    scored = score_ablation(report, sheet(zcta=[1001, 1002, 1003], y=[2, 4, 6]), "zip=zcta", "y")["ablation"].set_index(
+        "column"
+    )
+    assert scored["users_with_intent"].tolist() == [75, 150, 150, 150]
+    assert scored.loc["rate", "r"] == pytest.approx(1) and scored.loc["uncorrected", "r"] < 0

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from models_ml.errors import InputError
+from models_ml.estimates.arima import arima_order
+from models_ml.estimates.series import coarsen, increments, scale_to_100
+from models_ml.estimates.series_check import SeriesCheck, check_series
+from models_ml.estimates.sheets import Sheet
+
+DAYS = pd.date_range("2021-02-01", periods=200, name="date")
+WANTING = pd.DataFrame(np.random.default_rng(0).gamma(2, 50, (200, 2)), DAYS, ["Ohio", "Utah"])
+ACTING = pd.DataFrame({"OH": WANTING["Ohio"].shift(10, "D"), "UT": WANTING["Utah"].shift(4, "D"), "GU": 1.0})
+
+
+def long(wide):
+    return Sheet.of(wide.rename_axis(columns="state").stack().reset_index(name="value"), "long.csv")
+
+
+@pytest.mark.parametrize(
+    "reference, options",
+    [
+        (long(ACTING), {"y": "value"}),
+        (long(ACTING.cumsum()), {"y": "value", "cumulative": True}),
+        (Sheet.of(ACTING.reset_index(), "a column for each state"), {}),
+        (Sheet.of(ACTING.T.rename(columns=str).reset_index(names="state"), "a column for each day"), {}),
+    ],
+)
+def test_each_regions_lag_is_found_in_any_shape_of_reference(reference, options):
+    report = check_series(long(WANTING), reference, SeriesCheck("date", "value", on="state", **options))
+    regions = report["regions"].set_index("region")
+    assert regions["lag_days"].to_dict() == {"Ohio": 10, "Utah": 4}
+    assert regions["r"].tolist() == pytest.approx([1, 1])
+    assert regions.loc["Utah", "granger_p"] < 0.001
+    assert report["unmatched"]["key"].tolist() == ["GU"]
+
+
+def test_a_running_total_is_never_taken_for_daily_values_unasked():
+    with pytest.raises(InputError, match="whether it is cumulative"):
+        check_series(long(WANTING), long(ACTING.cumsum()), SeriesCheck("date", "value", "value", "state"))
+
+
+def test_regions_that_are_not_named_are_refused():
+    with pytest.raises(InputError, match="second value for the day of 2021-02-01"):
+        check_series(long(WANTING), long(WANTING), SeriesCheck("date", "value", "value"))
+
+
+def test_series_that_never_overlap_are_refused():
+    with pytest.raises(InputError, match="share 0 days"):
+        check_series(long(WANTING), long(WANTING.shift(400, "D")), SeriesCheck("date", "value", "value", "state"))
+
+
+def test_a_running_total_may_start_again_each_season():
+    months = pd.date_range("2013-07", periods=14, freq="MS")
+    totals = pd.DataFrame({"a": [*range(2, 24, 2), np.nan, 3, 7]}, months)
+    assert increments(totals)["a"].dropna().tolist() == [2] * 11 + [3, 4]
+
+
+def test_days_add_up_to_months_and_a_stub_of_a_month_is_blank():
+    days = pd.DataFrame({"a": 1.0}, pd.date_range("2021-01-25", "2021-03-31"))
+    assert coarsen(days, "day", "month")["a"].tolist() == pytest.approx([np.nan, 28, 31], nan_ok=True)
+
+
+def test_seasons_stand_beside_the_pooled_figure_and_a_reversal_is_flagged():
+    months = pd.date_range("2013-07", periods=24, freq="MS")
+    wave, level = np.sin(np.arange(24) * 2.0), np.repeat([10, 20], 12)
+    table = Sheet.of(pd.DataFrame({"month": months, "x": level + wave, "y": level - wave}), "flu.csv")
+    report = check_series(table, table, SeriesCheck("month", "x", "y", season_months=(7, 5)))
+    assert report["groups"][["group", "n"]].to_numpy().tolist() == [["2013-2014", 11], ["2014-2015", 11]]
+    assert report["summary"]["r"][0] > 0.9 and "Simpson" in report.warnings[0]
+
+
+def test_a_random_walk_has_the_order_0_1_0():
+    assert arima_order(np.random.default_rng(0).normal(size=150).cumsum()) == (0, 1, 0)
+
+
+def test_the_peak_is_scaled_to_100():
+    assert scale_to_100(pd.Series([1, 4, 2])).tolist() == [25, 100, 50]
