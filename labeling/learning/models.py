@@ -7,6 +7,18 @@ from labeling.corpus.models import Batch
 from labeling.studies.models import Study
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    def finished(self) -> "RunQuerySet":
+        return self.filter(finished_at__isnull=False).order_by("number")
+
+    def in_use(self) -> "Run | None":
+        return self.finished().filter(promoted_at__isnull=False).order_by("promoted_at").last()
+
+    def behind_scores(self) -> "Run | None":
+        """The run that gave every text its `Label.score`. Without one, those scores are missing or mixed."""
+        return self.filter(labeled_corpus_at__isnull=False).first()
+
+
 class Run(models.Model):
     """One training of a model. It is shown only once it has finished."""
 
@@ -20,6 +32,10 @@ class Run(models.Model):
     notes = models.JSONField(default=list, help_text="Sentences that the user should read.")
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+    promoted_at = models.DateTimeField(null=True, help_text="When it became the study's model. The latest is in use.")
+    labeled_corpus_at = models.DateTimeField(null=True, help_text="Set while every text's score is this run's.")
+
+    objects = RunQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_run_per_number")]
@@ -35,6 +51,12 @@ class Run(models.Model):
         folder = self.study.folder / "runs" / str(self.number)
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    def model_path(self, distilled: bool = False) -> Path:
+        return self.folder / ("distilled.npz" if distilled else "model.npz")
+
+    def held_out_path(self, distilled: bool = False) -> Path:
+        return self.folder / ("distilled-held-out.parquet" if distilled else "held-out.parquet")
 
     @property
     def batch(self) -> Batch | None:

@@ -2,7 +2,7 @@
 
 import shutil
 from importlib import import_module
-from typing import Any
+from typing import Any, get_args
 
 from django.db import transaction
 from django.db.models import Count, Max
@@ -16,16 +16,22 @@ from labeling.jobs.queue import announce, enqueue
 from labeling.learning.models import Run
 from labeling.studies.models import Study
 from models_ml.errors import InputError
+from models_ml.text.settings import ModelName
 
 # Each has `train(run, progress)`. They import torch, so only a job's process loads them.
 TRAINERS = {"search": "labeling.learning.graphs.train", "text": "labeling.learning.texts.train"}
 
 
-def start_retraining(study: Study, user: Any) -> Job:
-    return enqueue("learning.retrain", study.pk, user=user)
+def start_retraining(study: Study, user: Any, model: str = "") -> Job:
+    """`model` tries another text model than the study file's, for this run only."""
+    if model and (study.spec.kind != "text" or model not in get_args(ModelName)):
+        raise InputError(
+            f"“{model}” is not a model for this study. Text studies have: {', '.join(get_args(ModelName))}."
+        )
+    return enqueue("learning.retrain", study.pk, user=user, model=model)
 
 
-def retrain(study: Study, progress: Progress) -> Run:
+def retrain(study: Study, progress: Progress, model: str = "") -> Run:
     from labeling.quality.refresh import refresh
 
     progress(0, "Bringing the labels up to date")
@@ -37,7 +43,7 @@ def retrain(study: Study, progress: Progress) -> Run:
     for proposal in study.batches.filter(state=Batch.State.PROPOSED, run_number__isnull=False):
         discard(proposal)
     number = (study.runs.aggregate(last=Max("number"))["last"] or 0) + 1
-    run = Run.objects.create(study=study, number=number, seed=study.spec.seed)
+    run = Run.objects.create(study=study, number=number, model=model, seed=study.spec.seed)
     try:
         import_module(TRAINERS[study.spec.kind]).train(run, progress)
     except BaseException:

@@ -22,7 +22,7 @@ FEWEST_WORDS_TO_DETECT = 4
 def filter_corpus(rows: pd.DataFrame, settings: TextSettings) -> tuple[pd.DataFrame, dict[str, int]]:
     """The rows that the study keeps, and how many each filter dropped (a row counts under the first that drops it).
 
-    `rows` has `text`, and where known `time` (datetimes), `lang` and `retweet`. A row with no time passes the
+    `rows` has `text`, and where known `time` (datetimes), `language` and `retweet`. A row with no time passes the
     date filters.
     """
     dropped = {}
@@ -65,7 +65,7 @@ def _retweets(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
     if not settings.drop_retweets:
         return np.zeros(len(rows), dtype=bool)
     flagged = _column(rows, "retweet").isin(["true", "1", "yes"]).to_numpy()
-    return flagged | _matches(rows["text"], RETWEET_PREFIX)
+    return flagged | matches(rows["text"], RETWEET_PREFIX)
 
 
 def _outside_dates(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
@@ -83,14 +83,14 @@ def _outside_dates(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
 def _other_languages(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
     if not settings.languages:
         return np.zeros(len(rows), dtype=bool)
-    stated = _column(rows, "lang").str.replace(r"[-_].*", "", regex=True)
+    stated = _column(rows, "language").str.replace(r"[-_].*", "", regex=True)
     # Anything but a code, such as "English", is as good as unstated.
     unstated = (stated.isin(UNDETERMINED_LANGUAGES) | (stated.str.len() > 3)).to_numpy()
     other = ~unstated & ~stated.isin(settings.languages).to_numpy()
     doubtful = unstated.copy()
     if "en" in settings.languages:
         # The detector takes minutes on a million rows, so it sees only those that are not plainly English.
-        doubtful[unstated] = ~_matches(rows["text"][unstated], ENGLISH_GIVEAWAYS)
+        doubtful[unstated] = ~matches(rows["text"][unstated], ENGLISH_GIVEAWAYS)
     texts = rows["text"][doubtful].str.replace(LINK_OR_HANDLE + r"|#\w+", "", regex=True)
     verdicts = {text: _is_surely_other(text, settings.languages) for text in texts.unique()}
     other[doubtful] = [verdicts[text] for text in texts]
@@ -98,7 +98,7 @@ def _other_languages(rows: pd.DataFrame, settings: TextSettings) -> np.ndarray:
 
 
 def _is_surely_other(text: str, languages: tuple[str, ...]) -> bool:
-    """Short or doubtful texts are kept: a stray foreign tweet costs one label, while a dropped one biases every rate."""
+    """Short or doubtful texts are kept: a stray foreign tweet costs one label, but a dropped one biases rates."""
     if text.isascii() and len(text.split()) < FEWEST_WORDS_TO_DETECT:
         return False
     language, confidence = _detector().classify(text)
@@ -120,5 +120,5 @@ def _column(rows: pd.DataFrame, name: str) -> pd.Series:
     return values.astype("str").fillna("").str.strip().str.lower()
 
 
-def _matches(texts: pd.Series, pattern: str) -> np.ndarray:
+def matches(texts: Any, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(as_arrow(texts), pattern).to_numpy(zero_copy_only=False)

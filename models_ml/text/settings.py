@@ -45,6 +45,9 @@ class TextSettings(Section):
     epochs: int | None = Field(
         None, ge=1, le=100, description="Passes over the labels. By default 10 for the CNN and 3 for a transformer."
     )
+    distil_above: int = Field(
+        50_000, ge=0, description="With more texts than this, a cheap copy of a pretrained model labels the corpus."
+    )
 
     @model_validator(mode="after")
     def dates_are_in_order(self) -> Self:

@@ -3,24 +3,25 @@
 import random
 import re
 import tomllib
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import us
 
+from models_ml.bundled import FIXTURES
+
 UNCLEAR_SHARE, FOREIGN_SHARE, RETWEET_SHARE, COPY_SHARE = 0.08, 0.01, 0.04, 0.04
 LARGE_STATES = ["CA", "TX", "FL", "NY", "PA", "IL", "OH", "GA", "NC", "MI"]
 
 
 def simulate_tweets(count: int = 6000, seed: int = 0, first_season: int = 2013, seasons: int = 4) -> pd.DataFrame:
-    """Columns: id, text, time (UTC), user, state (postal code), gender, lang, retweet, truth, when, chance.
+    """Columns: id, text, time (UTC), user, state (postal code), gender, language, retweet, truth, when, chance.
 
     `truth` is the class; `when` is "received", "intends" or ""; `chance` is the planted probability of the positive
     class, which is higher at the season's peak, for women and in some states. Seasons start on 1 July.
     """
-    grammar = tomllib.loads((files("fixtures") / "simulated" / "tweets.toml").read_text(encoding="utf-8"))
+    grammar = tomllib.loads((FIXTURES / "simulated" / "tweets.toml").read_text(encoding="utf-8"))
     rng = np.random.default_rng(seed)
     tweets = _authors(count, rng)
     tweets["time"] = _times(count, first_season, seasons, grammar["peak_day"], rng)
@@ -31,11 +32,11 @@ def simulate_tweets(count: int = 6000, seed: int = 0, first_season: int = 2013, 
     tweets["truth"] = np.where(positive, grammar["positive"], grammar["negative"])
     tweets["when"] = np.where(positive, rng.choice(["received", "intends"], count, p=[0.65, 0.35]), "")
     writer = _Writer(grammar, seed)
-    tweets[["text", "lang"]] = [writer.tweet(when or "other") for when in tweets["when"]]
+    tweets[["text", "language"]] = [writer.tweet(when or "other") for when in tweets["when"]]
     tweets["retweet"] = tweets["text"].str.startswith("RT @")
     tweets = tweets.sort_values("time", ignore_index=True)
     tweets["id"] = (tweets.index + 400_000_000_000_000_000).astype(str)
-    return tweets[["id", "text", "time", "user", "state", "gender", "lang", "retweet", "truth", "when", "chance"]]
+    return tweets[["id", "text", "time", "user", "state", "gender", "language", "retweet", "truth", "when", "chance"]]
 
 
 def _authors(count: int, rng: np.random.Generator) -> pd.DataFrame:

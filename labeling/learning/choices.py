@@ -1,0 +1,45 @@
+"""What an owner can do with a text study's runs."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from labeling.jobs.models import Job
+from labeling.jobs.queue import enqueue
+from labeling.learning.models import Run
+from labeling.studies.models import Study, audit
+from models_ml.errors import InputError
+
+
+def promote(run: Run, user: Any) -> None:
+    """Make this the study's model, whatever its scores."""
+    require_texts(run.study)
+    run.promoted_at = timezone.now()
+    run.save(update_fields=["promoted_at"])
+    audit(run.study, user, "Chose the study's model", str(run))
+
+
+def run_to_label_with(study: Study, number: int | None, threshold: float | None) -> Run:
+    require_texts(study)
+    runs = Run.objects.filter(study=study).finished()
+    run = runs.filter(number=number).first() if number else runs.in_use()
+    if run is None:
+        raise InputError(f"There is no finished run {number}." if number else "There is no model yet. Retrain first.")
+    if threshold is not None and not (run.details["positive"] and 0 <= threshold <= 1):
+        raise InputError("A threshold is a number from 0 to 1, and needs a study that names its positive class.")
+    return run
+
+
+def start_labeling_corpus(study: Study, user: Any, number: int | None = None, threshold: float | None = None) -> Job:
+    """With no `number`, by the model in use. With no `threshold`, by the run's own rule."""
+    run = run_to_label_with(study, number, threshold)
+    return enqueue("learning.label_corpus", study.pk, user=user, number=run.number, threshold=threshold)
+
+
+def start_cold_start(study: Study, user: Any) -> Job:
+    return enqueue("learning.cold_start", study.pk, user=user)
+
+
+def require_texts(study: Study) -> None:
+    if study.spec.kind != "text":
+        raise InputError("This applies only to studies of texts.")

@@ -1,0 +1,119 @@
+from typing import Any, get_args
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+
+from labeling.learning import choices
+from labeling.learning.models import Run
+from labeling.learning.rounds import why_rounds_stopped
+from labeling.learning.runs import start_retraining
+from labeling.studies.access import Can, study_view
+from labeling.studies.models import Study
+from models_ml.errors import InputError
+from models_ml.text.settings import ModelName
+
+
+def panel(request: HttpRequest, study: Study) -> str:
+    if study.parent_id:
+        return ""
+    return render_to_string("learning/_panel.html", {**_standing(study), "run": _runs(study).last()}, request=request)
+
+
+@study_view(Can.READ)
+def runs(request: HttpRequest, study: Study) -> HttpResponse:
+    listed = list(_runs(study).reverse())
+    names = list(dict.fromkeys(name for run in listed for name in run.scores))
+    rows = [(run, [run.scores.get(name) for name in names]) for run in listed]
+    context = {**_standing(study), "rows": rows, "score_names": names, "models": get_args(ModelName)}
+    return render(request, "learning/runs.html", context)
+
+
+@study_view(Can.READ)
+def run(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    shown = get_object_or_404(_runs(study), number=number)
+    context = {"study": study, "run": shown, "in_use": _runs(study).in_use()}
+    if study.spec.kind == "text":
+        from labeling.learning.texts.review import review
+
+        context |= review(shown)
+    return render(request, "learning/run.html", context)
+
+
+@study_view(Can.READ)
+def threshold(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    from labeling.learning.texts.review import scores_at
+
+    shown = _text_run(study, number)
+    cut = scores_at(shown, request.GET.get("class", ""), _number(request.GET.get("threshold", "")))
+    return render(request, "learning/texts/_cut.html", {"study": study, "run": shown, "cut": cut})
+
+
+@study_view(Can.READ)
+def compare(request: HttpRequest, study: Study) -> HttpResponse:
+    from labeling.learning.texts.comparison import compare_runs
+
+    numbers = sorted({int(text) for text in request.GET.getlist("run") if text.isdecimal() and len(text) < 10})
+    if len(numbers) != 2:
+        raise InputError("Tick two runs to compare them.")
+    comparison = compare_runs(*(_text_run(study, number) for number in numbers))
+    return render(request, "learning/texts/compare.html", {"study": study, "comparison": comparison})
+
+
+@study_view(Can.READ)
+def download(request: HttpRequest, study: Study, number: int) -> FileResponse:
+    path = _text_run(study, number).model_path(distilled="distilled" in request.GET)
+    if not path.exists():
+        raise Http404
+    return FileResponse(path.open("rb"), as_attachment=True, filename=f"{study.slug}-run-{number}-{path.name}")
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def retrain(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect(start_retraining(study, request.user, request.POST.get("model", "")))
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def cold_start(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect(choices.start_cold_start(study, request.user))
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def promote(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    chosen = _text_run(study, number)
+    choices.promote(chosen, request.user)
+    messages.success(request, f"{chosen} is now the study's model.")
+    return redirect(chosen)
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def label_corpus(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    cut = _number(request.POST["threshold"]) if "threshold" in request.POST else None
+    return redirect(choices.start_labeling_corpus(study, request.user, number, cut))
+
+
+def _standing(study: Study) -> dict[str, Any]:
+    stopped = why_rounds_stopped(study) if study.spec.active.automatic else ""
+    return {"study": study, "in_use": _runs(study).in_use(), "rounds_stopped": stopped}
+
+
+def _runs(study: Study) -> Any:
+    return Run.objects.filter(study=study).finished()
+
+
+def _text_run(study: Study, number: int) -> Run:
+    choices.require_texts(study)
+    return get_object_or_404(_runs(study), number=number)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise InputError("A threshold is a number from 0 to 1.") from error

@@ -1,0 +1,75 @@
+"""The work of the `classify` and `replay_labels` commands."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from models_ml.active.distilling import Distiller, needs_distilling
+from models_ml.active.pool import Pool, fair_sample
+from models_ml.active.replay import replay
+from models_ml.active.settings import ActiveSettings
+from models_ml.errors import InputError
+from models_ml.files.tables import read_table
+from models_ml.files.values import fold_labels, require_filled
+from models_ml.text.classifier import Classifier, Learner, require_classes
+from models_ml.text.corpus import duplicate_keys
+from models_ml.text.model import Context
+
+CHUNK = 50_000
+# Fewer texts than this say too little about the mix of classes to set a threshold by.
+SMALLEST_FAIR_SAMPLE = 500
+
+
+def read_labeled(path: Path) -> pd.DataFrame:
+    rows = require_filled(read_table(path, ["text", "label"]), ["label"], path)
+    rows["label"] = fold_labels(rows["label"])
+    require_classes(rows["label"].tolist(), str(path))
+    return rows
+
+
+def train_for(labeled: pd.DataFrame, texts: pd.Series, context: Context, warn: Callable[[str], None]) -> Classifier:
+    """A classifier with which to label `texts`: a distilled one, if they are too many to encode."""
+    sample = texts.sample(min(len(texts), ActiveSettings().pool_size), random_state=context.seed)
+    first_fair = len(labeled) if len(sample) >= SMALLEST_FAIR_SAMPLE else 0
+    learner = Learner(sorted(set(labeled["label"])), context)
+    pool = Pool([*labeled["text"], *sample], learner, np.arange(first_fair, len(labeled) + len(sample)))
+    for note in learner.notes:
+        warn(note)
+    classifier = pool.train(pool.examples(np.arange(len(labeled)), labeled["label"].tolist()))
+    if not needs_distilling(learner, len(texts)):
+        return classifier
+    warn(f"Encoding {len(texts):,} texts would be slow, so a distilled model labels them. See --distil-above.")
+    return Distiller(pool)(classifier)
+
+
+def replay_file(
+    labeled: pd.DataFrame,
+    budget: int,
+    settings: ActiveSettings,
+    context: Context,
+    random_share: float,
+    batch_size: int,
+) -> tuple[Classifier, pd.Series]:
+    """The last round's classifier, and the labels that were bought."""
+    learner = Learner(sorted(set(labeled["label"])), context)
+    labeled = labeled.iloc[fair_sample(duplicate_keys(labeled["text"]), settings.pool_size + budget)]
+    pool = Pool(labeled["text"].tolist(), learner)
+    rounds = replay(pool, labeled["label"].to_numpy(), budget, settings, random_share, batch_size)
+    bought, classifier = deque(rounds, maxlen=1)[0]
+    if classifier is None:
+        raise InputError(
+            f"All {len(bought):,} labels bought were “{labeled['label'].iloc[bought[0]]}”. A model needs two classes: "
+            "raise --labels, or help it find the rare class with --keywords or --describe."
+        )
+    return classifier, labeled["label"].iloc[bought]
+
+
+def with_verdicts(rows: pd.DataFrame, classifier: Classifier) -> Iterator[pd.DataFrame]:
+    """The rows in order, in chunks, with `predicted` and `confidence`."""
+    for start in range(0, len(rows), CHUNK):
+        chunk = rows.iloc[start : start + CHUNK]
+        verdicts = classifier.verdicts(classifier.probabilities_of(chunk["text"].tolist()))
+        yield chunk.assign(**verdicts.round(4).set_axis(chunk.index))

@@ -1,0 +1,54 @@
+"""Which texts are worth a label. Scores in, positions out, best first."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+SHORTLIST_FACTOR = 4
+PICKS_AT_ONCE = 100
+
+
+def margins(worth: np.ndarray) -> np.ndarray:
+    """How far each row's best class leads its second best."""
+    if worth.shape[1] == 2:
+        return np.abs(worth[:, 0] - worth[:, 1])
+    runner_up, winner = np.sort(worth, axis=1)[:, -2:].T
+    return winner - runner_up
+
+
+def smallest(values: np.ndarray, count: int) -> np.ndarray:
+    """Ties stay in pool order, so a rerun picks the same batch."""
+    if count >= len(values):
+        return np.argsort(values, kind="stable")
+    contenders = np.flatnonzero(values <= np.partition(values, count)[count])
+    return contenders[np.argsort(values[contenders], kind="stable")[:count]]
+
+
+def blend(closeness: np.ndarray, vectors_of: Callable[[np.ndarray], Any], count: int) -> np.ndarray:
+    """Shortlists the closest calls, then picks those that best stand for the whole shortlist.
+
+    A text that resembles many others is typical, and one that resembles an earlier pick adds little.
+    """
+    shortlist = smallest(closeness, SHORTLIST_FACTOR * count)
+    # Comparing all pairs is quadratic, so a large batch is dealt into hands that are picked from separately.
+    hands = -(-count // PICKS_AT_ONCE)
+    picks = []
+    for hand in range(hands):
+        rows = shortlist[hand::hands]
+        picks.append(rows[representatives(vectors_of(rows), len(range(hand, count, hands)))])
+    return np.concatenate(picks)
+
+
+def representatives(vectors: Any, count: int) -> list[int]:
+    """Greedy facility location: each pick most raises the sum of every row's similarity to its nearest pick."""
+    similarity = vectors @ vectors.T
+    unmet = np.maximum(similarity.toarray() if sparse.issparse(similarity) else similarity, 0)
+    picks: list[int] = []
+    for _ in range(min(count, len(unmet))):
+        worth = unmet.sum(axis=1)
+        worth[picks] = -1
+        picks.append(int(worth.argmax()))
+        unmet -= np.minimum(unmet, unmet[picks[-1]])
+    return picks
