@@ -1,2 +1,27 @@
+from django.urls import include, path
+
+from labeling.crowd import downloads, launch_views, participant_views, review_views
+from labeling.studies.access import Can
+from labeling.studies.tabs import Tab
+
 app_name = "crowd"
-urlpatterns: list = []
+TABS = [Tab("Crowds", "crowd:home", Can.MANAGE, group="Labeling")]
+PANELS = [launch_views.panel]
+owner_patterns = [
+    path("", launch_views.home, name="home"),
+    path("budget/", launch_views.set_budget, name="budget"),
+    path("ledger/", launch_views.ledger_page, name="ledger"),
+    path("ledger.csv", downloads.ledger_file, name="ledger_file"),
+    path("template.html", downloads.mturk_template, name="template"),
+    path("batches/<int:number>/input.csv", downloads.mturk_input, name="input"),
+    path("batches/<int:number>/hit/", launch_views.preview_hit, name="preview_hit"),
+    path("batches/<int:number>/<slug:channel>/", launch_views.new_launch, name="new"),
+    path("<int:pk>/", review_views.launch_page, name="launch"),
+    path("<int:pk>/sheet/", downloads.sheet, name="sheet"),
+    path("submissions/<int:pk>/", review_views.submission_page, name="submission"),
+]
+urlpatterns = [
+    path("studies/<slug:slug>/crowds/", include(owner_patterns)),
+    path("take-part/<key>/", participant_views.enter, name="enter"),
+    path("take-part/finish/<int:pk>/", participant_views.finish, name="finish"),
+]

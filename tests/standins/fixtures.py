@@ -19,7 +19,12 @@ def standins():
 
 @pytest.fixture(autouse=True)
 def clock(standins, monkeypatch):
-    """One clock for Tallyloop and both stand-ins. Being automatic, it leaves no test a way to a real service."""
+    """Being automatic, it leaves no test a way to a real service."""
+    return point_clients_at(standins, monkeypatch)
+
+
+def point_clients_at(standins, monkeypatch):
+    """Returns the one clock that Tallyloop and the stand-ins then share."""
     clock = Clock()
     monkeypatch.setattr(timezone, "now", clock.now)
     monkeypatch.setattr(remote, "BACKOFF_SECONDS", (0, 0, 0, 0))

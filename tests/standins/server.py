@@ -1,11 +1,16 @@
 """What the stand-in marketplaces share: a loopback server, a clock, books, and faults on demand."""
 
+import contextlib
 import json
+import socket
 import threading
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+NOT_DONE = ("throttle", "error", "drop", "delay", "crash")
+FAULTS = (*NOT_DONE, "late_error", "late_drop", "late_crash", "hang", "repeat")
 
 
 class Request(NamedTuple):
@@ -50,6 +55,9 @@ class StandIn:
       drop         not done, and the connection is closed
       late_drop    done, and the connection is closed
       hang         done, and nothing is said until the client gives up
+      delay        the connection is closed, and it is done only at `land_delayed`
+      crash        the caller is killed before it is done
+      late_crash   the caller is killed after it is done
       repeat       a listing gives each of its rows twice
     """
 
@@ -57,15 +65,14 @@ class StandIn:
         self.clock = clock or Clock()
         self.lock = threading.RLock()
         self.reset()
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.server.standin = self
+        self.server = Server(self)
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
 
     def reset(self):
         self.books = []
         self.calls = Counter()
-        self.planned = {}
+        self.planned, self.delayed = {}, []
         self.funds = 1_000_000
         self.largest_page = 100
 
@@ -81,26 +88,61 @@ class StandIn:
         planned = self.planned.get(operation)
         return planned.pop(0) if planned else None
 
-    def around(self, operation, call):
-        """A drill overrides this to kill the caller just before or after the work is done."""
-        with self.lock:
-            return call()
-
     def answer(self, request):
         """A status and a body, or the name of the way in which to say nothing."""
         try:
             operation, call = self.route(request)
-            self.calls[operation] += 1
-            fault = self.fault_for(operation)
-            early = {"throttle": self.THROTTLED, "error": self.BROKEN, "drop": "drop"}
-            if fault in early:
-                return early[fault]
-            status, body = self.around(operation, call)
+            with self.lock:
+                self.calls[operation] += 1
+                return self.misbehave(self.fault_for(operation), call)
         except Rejection as rejection:
             return rejection.status, rejection.body
+
+    def misbehave(self, fault, call):
+        if fault == "delay":
+            self.delayed.append(call)
+        if fault == "crash":
+            self.kill_caller()
+        if fault in NOT_DONE:
+            return {"throttle": self.THROTTLED, "error": self.BROKEN}.get(fault, "drop")
+        status, body = call()
+        if fault == "late_crash":
+            self.kill_caller()
         if fault == "repeat":
             body = {key: value * 2 if isinstance(value, list) else value for key, value in body.items()}
-        return {"late_error": self.BROKEN, "late_drop": "drop", "hang": "hang"}.get(fault, (status, body))
+        replies = {"late_error": self.BROKEN, "late_drop": "drop", "late_crash": "drop", "hang": "hang"}
+        return replies.get(fault, (status, body))
+
+    def kill_caller(self):
+        """A drill, which runs its callers as processes, replaces this."""
+
+    def land_delayed(self):
+        with self.lock:
+            while self.delayed:
+                with contextlib.suppress(Rejection):
+                    self.delayed.pop(0)()
+
+    def wait_until_idle(self):
+        """A caller that was killed may have left a request behind. Connections are accepted in order."""
+        with socket.create_connection(self.server.server_address) as last:
+            last.shutdown(socket.SHUT_WR)
+            last.recv(1)
+        self.server.join_handlers()
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, standin):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.standin, self.handlers = standin, []
+
+    def process_request(self, request, address):
+        handler = threading.Thread(target=self.process_request_thread, args=(request, address), daemon=True)
+        self.handlers = [*(thread for thread in self.handlers if thread.is_alive()), handler]
+        handler.start()
+
+    def join_handlers(self):
+        for handler in self.handlers:
+            handler.join()
 
 
 class Handler(BaseHTTPRequestHandler):

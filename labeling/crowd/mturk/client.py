@@ -22,18 +22,18 @@ Record = dict[str, Any]
 def connect(live: bool) -> "MTurk":
     endpoint = os.environ.get("TALLYLOOP_MTURK_ENDPOINT") or (LIVE_ENDPOINT if live else SANDBOX_ENDPOINT)
     key, secret = map(remote.required_variable, ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"))
-    return MTurk(_boto_client(endpoint, key, secret, os.environ.get("AWS_SESSION_TOKEN")))
+    return MTurk(_boto_client(endpoint, key, secret, os.environ.get("AWS_SESSION_TOKEN"), remote.TIMEOUT_SECONDS))
 
 
 @cache
-def _boto_client(endpoint: str, key: str, secret: str, session_token: str | None) -> Any:
+def _boto_client(endpoint: str, key: str, secret: str, session_token: str | None, timeout: float) -> Any:
     # Imported late: botocore is slow to load, and everything else must run once it drops this service.
     import boto3
     from botocore.config import Config
     from botocore.exceptions import UnknownServiceError
 
     # Left alone, botocore repeats any call after a 500, payments included.
-    config = Config(retries={"total_max_attempts": 1}, read_timeout=remote.TIMEOUT_SECONDS, connect_timeout=10)
+    config = Config(retries={"total_max_attempts": 1}, read_timeout=timeout, connect_timeout=10)
     session = boto3.Session(key, secret, session_token, region_name="us-east-1")
     try:
         return session.client("mturk", endpoint_url=endpoint, config=config)

@@ -22,14 +22,14 @@ Record = dict[str, Any]
 
 def connect() -> "Prolific":
     endpoint = os.environ.get("TALLYLOOP_PROLIFIC_ENDPOINT") or ENDPOINT
-    return Prolific(_http_client(endpoint, remote.required_variable("PROLIFIC_API_TOKEN")))
+    return Prolific(_http_client(endpoint, remote.required_variable("PROLIFIC_API_TOKEN"), remote.TIMEOUT_SECONDS))
 
 
 @cache
-def _http_client(endpoint: str, token: str) -> "httpx.Client":
+def _http_client(endpoint: str, token: str, timeout: float) -> "httpx.Client":
     import httpx
 
-    return httpx.Client(base_url=endpoint, headers={"Authorization": f"Token {token}"}, timeout=remote.TIMEOUT_SECONDS)
+    return httpx.Client(base_url=endpoint, headers={"Authorization": f"Token {token}"}, timeout=timeout)
 
 
 class Prolific:

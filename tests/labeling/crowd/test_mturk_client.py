@@ -62,7 +62,6 @@ def test_botocore_does_not_repeat_a_call_on_its_own(mturk, handed_in, fault):
 
 def test_a_time_out_is_an_unknown_outcome(mturk, monkeypatch):
     monkeypatch.setattr(remote, "TIMEOUT_SECONDS", 0.1)
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "makes-a-client-with-the-short-limit")
     mturk.fail("GetAccountBalance", "hang")
     with pytest.raises(Unanswered, match="timeout"):
         connect(live=False).balance()

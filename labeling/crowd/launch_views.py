@@ -1,0 +1,107 @@
+"""The owner's pages before a launch: the budget, the terms, the preview and the confirmation."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+from django.views.decorators.http import require_POST
+
+from labeling.corpus.models import Batch, Item
+from labeling.crowd import budget
+from labeling.crowd.channels import CHANNELS
+from labeling.crowd.forms import FORMS
+from labeling.crowd.launches import launch_batch
+from labeling.crowd.ledger import ledger
+from labeling.crowd.models import Payment, new_token
+from labeling.crowd.money import SYMBOLS, as_decimal, parse_cents
+from labeling.crowd.mturk.page import hit_page
+from labeling.crowd.participants import site_of
+from labeling.crowd.quotes import pilot_seconds, quote
+from labeling.desk.batches import listed_batches
+from labeling.desk.cards import preview_context
+from labeling.studies.access import Can, abilities, study_view
+from labeling.studies.models import Study
+
+# A HIT carries its own script, so it runs sandboxed: with no cookies, and unable to send anything.
+HIT_POLICY = (
+    "sandbox allow-scripts allow-popups allow-popups-to-escape-sandbox; default-src 'none'; "
+    "script-src 'unsafe-inline'; style-src 'unsafe-inline'; form-action 'none'; frame-ancestors 'self'"
+)
+ITEMS_PREVIEWED = 3
+
+
+@study_view(Can.MANAGE)
+def home(request: HttpRequest, study: Study) -> HttpResponse:
+    batches = list(listed_batches(study).filter(state=Batch.State.OPEN, left__gt=0))
+    asked_for = [batch for batch in batches if str(batch.number) == request.GET.get("batch")]
+    context = {"batches": batches, "batch": next(iter(asked_for + batches), None), "channels": CHANNELS}
+    context["currencies"] = list(SYMBOLS)
+    return render(request, "crowd/home.html", {**overview(study), **context})
+
+
+def panel(request: HttpRequest, study: Study) -> str:
+    if not study.launches.exists() or Can.MANAGE not in abilities(study, request.user):
+        return ""
+    return render_to_string("crowd/_panel.html", overview(study), request=request)
+
+
+def overview(study: Study) -> dict[str, Any]:
+    limits = budget.budget_of(study)
+    return {
+        "study": study,
+        "budget": limits,
+        "limit": as_decimal(limits.limit),
+        "spending": budget.spending(study),
+        "launches": study.launches.select_related("batch").order_by("-pk"),
+        "unknown": ledger(study).filter(state=Payment.State.UNKNOWN),
+    }
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def set_budget(request: HttpRequest, study: Study) -> HttpResponse:
+    budget.set_budget(study, request.user, parse_cents(request.POST.get("limit", "")), request.POST.get("currency", ""))
+    messages.success(request, "The budget is set.")
+    return redirect("crowd:home", study.slug)
+
+
+@study_view(Can.MANAGE)
+def ledger_page(request: HttpRequest, study: Study) -> HttpResponse:
+    page = Paginator(ledger(study), 100).get_page(request.GET.get("page"))
+    return render(request, "crowd/ledger.html", {**overview(study), "page": page})
+
+
+@study_view(Can.MANAGE)
+def new_launch(request: HttpRequest, study: Study, number: int, channel: str) -> HttpResponse:
+    """The terms are in the address, so the confirmation posts exactly those that were priced."""
+    if channel not in CHANNELS:
+        raise Http404
+    batch = get_object_or_404(study.batches, number=number)
+    pilot, site = pilot_seconds(study), site_of(request)
+    form = FORMS[channel](request.GET or None, initial={"seconds": max(1, round(pilot))} if pilot else {})
+    context = {"study": study, "batch": batch, "form": form, "channel": CHANNELS[channel], "channel_name": channel}
+    if form.is_valid() and request.method == "POST":
+        token, confirmed = request.POST.get("token", ""), parse_cents(request.POST.get("total", ""))
+        return redirect(
+            launch_batch(batch, channel, form.terms(), request.user, site=site, token=token, confirmed=confirmed)
+        )
+    if form.is_valid():
+        quoted = quote(batch, channel, form.terms(), site)
+        total = as_decimal(quoted.offer.cost.total)
+        context |= {"quote": quoted, "terms": form.terms(), "token": new_token(), "total": total}
+    return render(request, "crowd/new.html", context | preview_context(study, next(iter(first_items(batch)), None)))
+
+
+@xframe_options_sameorigin
+@study_view(Can.MANAGE)
+def preview_hit(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    items = first_items(get_object_or_404(study.batches, number=number))
+    return HttpResponse(hit_page(study.spec, items), headers={"Content-Security-Policy": HIT_POLICY})
+
+
+def first_items(batch: Batch) -> list[Item]:
+    return [task.item for task in batch.tasks.select_related("item").order_by("pk")[:ITEMS_PREVIEWED]]

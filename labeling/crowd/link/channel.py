@@ -1,0 +1,90 @@
+"""A plain link, for CloudResearch Connect, a class or volunteers. We keep the places; the owner does the paying."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from labeling.crowd.channel import CrowdChannel
+from labeling.crowd.models import Launch, Submission, new_code
+from labeling.crowd.money import Price
+from labeling.crowd.participants import DEAD_ENDS, seat
+from labeling.crowd.submissions import record_state
+from labeling.desk.annotators import obstacle, outside_annotator
+from labeling.desk.models import Annotator, Channel
+from models_ml.errors import InputError
+
+LONGEST_ID = 100
+HOLDS_A_PLACE = (Submission.State.WORKING, Submission.State.SUBMITTED, Submission.State.APPROVED)
+
+
+class LinkChannel(CrowdChannel):
+    title = "A link"
+    notice = "For CloudResearch Connect, a class or volunteers. You hand out the link, and pay from a sheet."
+    pays = False
+
+    def collect(self, launch: Launch) -> bool:
+        working = launch.submissions.filter(state=Submission.State.WORKING)
+        for late in working.filter(created_at__lt=timezone.now() - timedelta(minutes=launch.terms.minutes_allowed)):
+            earned = launch.terms.pay * late.answered
+            state = Submission.State.SUBMITTED if late.answered else Submission.State.TIMED_OUT
+            record_state(late, state, Price(earned, self.fee(launch.terms, earned)))
+        return not working.exists()
+
+    def steer(self, launch: Launch) -> None:
+        launch.move((Launch.State.STARTING,), Launch.State.OPEN)
+
+
+def earlier_submission(launch: Launch, participant: str) -> Submission | None:
+    theirs = launch.submissions.filter(annotator__external_id__iexact=checked_id(participant))
+    return theirs.exclude(state=Submission.State.TIMED_OUT).first()
+
+
+@transaction.atomic
+def enter(launch: Launch, participant: str) -> Submission:
+    launch.lock()
+    if earlier := earlier_submission(launch, participant):
+        # Anyone can type an id, so knowing one is not enough to take over its items.
+        if not Submission.objects.filter(pk=earlier.pk, may_change_browser=True).update(may_change_browser=False):
+            raise InputError(
+                "This id has been used in another browser. Go on there, or ask the researcher to let you back in."
+            )
+        return earlier
+    check_open(launch)
+    submission = launch.submissions.create(annotator=annotator_for(launch, participant), remote_id=new_code())
+    seat(submission)
+    if not submission.leases.exists() or obstacle(submission.annotator) in DEAD_ENDS:
+        raise InputError("There are no items for you just now. Thank you for coming.")
+    return submission
+
+
+@transaction.atomic
+def hand_in(submission: Submission) -> None:
+    """Once they have timed out, their place and its pay may have gone to someone else."""
+    submission.launch.lock()
+    submission.refresh_from_db(fields=["state"])
+    if submission.state == Submission.State.WORKING:
+        record_state(submission, Submission.State.SUBMITTED)
+
+
+def check_open(launch: Launch) -> None:
+    if timezone.now() >= launch.expires_at:
+        raise InputError("This link has expired.")
+    if not launch.is_recruiting:
+        raise InputError("This study is not taking new participants.")
+    if launch.submissions.filter(state__in=HOLDS_A_PLACE).count() >= launch.places:
+        raise InputError("All the places in this study are taken.")
+
+
+def annotator_for(launch: Launch, participant: str) -> Annotator:
+    """Ann and ann are one person."""
+    name = checked_id(participant)
+    known = launch.study.annotators.filter(channel=Channel.LINK, external_id__iexact=name).first()
+    return known or outside_annotator(launch.study, Channel.LINK, name)
+
+
+def checked_id(participant: str) -> str:
+    name = participant.strip()
+    if not name or len(name) > LONGEST_ID or not name.isprintable():
+        raise InputError(f"Please give your participant id, in at most {LONGEST_ID} characters.")
+    return name

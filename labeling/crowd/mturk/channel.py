@@ -1,0 +1,90 @@
+"""Mechanical Turk shows the items, recruits and pays."""
+
+from functools import partial
+
+from django.db.models.functions import Length
+
+from labeling.corpus.models import Batch, Item
+from labeling.crowd.channel import Bonus, CrowdChannel, Offer, Trace
+from labeling.crowd.models import Launch, Payment, Submission
+from labeling.crowd.mturk import collection, planning, posting, qualifications
+from labeling.crowd.mturk.client import connect
+from labeling.crowd.mturk.fees import with_fee
+from labeling.crowd.mturk.page import as_references, html_question, item_block
+from labeling.crowd.terms import Terms
+from models_ml.errors import InputError
+
+# Escaping makes some texts grow more than others, so the largest on the page are sought among this many of the longest.
+LONGEST_TRIED = 200
+
+
+class MTurkChannel(CrowdChannel):
+    title = "Mechanical Turk"
+    notice = (
+        "AWS's documentation says that Mechanical Turk closed on 30 September 2026. "
+        "This channel has been tested against a stand-in, never the live service."
+    )
+    can_pause = False
+
+    def fee(self, terms: Terms, cents: int) -> int:
+        return with_fee(cents).fee
+
+    def offer(self, batch: Batch, terms: Terms) -> Offer:
+        return planning.offer(batch, terms)
+
+    def check(self, batch: Batch, terms: Terms, currency: str, hourly: int, site: str) -> int:
+        if currency != "USD":
+            raise InputError(f"Mechanical Turk pays in USD, but the study's budget is in {currency}.")
+        html_question(batch.study.spec, largest_hit(batch, terms))
+        return connect(terms.live).balance()
+
+    def collect(self, launch: Launch) -> bool:
+        collection.collect(connect(launch.terms.live), launch)
+        return not launch.hits.filter(finished=False).exists()
+
+    def steer(self, launch: Launch) -> None:
+        client = connect(launch.terms.live)
+        if not launch.is_running:
+            posting.take_down(client, launch)
+            return
+        posting.find_lost_hits(client, launch)
+        qualifications.mirror_exclusions(client, launch)
+        if launch.is_recruiting:
+            poster = posting.Poster(client, launch)
+            poster.post_waiting()
+            for hit in planning.plan_hits(launch):
+                poster.post(hit)
+            launch.move((Launch.State.STARTING,), Launch.State.OPEN)
+
+    def approve(self, submission: Submission) -> str:
+        return collection.STATES[connect(submission.launch.terms.live).approve(submission.remote_id)]
+
+    def reject(self, payment: Payment) -> str:
+        feedback = as_references(payment.reason)[:1024]
+        return collection.STATES[connect(payment.launch.terms.live).reject(payment.submission.remote_id, feedback)]
+
+    def prepare_bonus(self, payment: Payment) -> Bonus:
+        work = payment.submission
+        reason = f"{as_references(payment.reason)} {reference(payment)}"
+        details = (work.annotator.external_id, work.remote_id, payment.amount, reason, payment.token)
+        return Bonus(payment.fee, partial(connect(payment.launch.terms.live).send_bonus, *details))
+
+    def trace_bonus(self, payment: Payment) -> Trace:
+        reasons = connect(payment.launch.terms.live).bonus_reasons(payment.submission.remote_id)
+        listed = any(reason.endswith(reference(payment)) for reason in reasons)
+        return Trace(listed, f"Mechanical Turk {'lists' if listed else 'does not list'} this bonus.")
+
+
+def reference(payment: Payment) -> str:
+    """The list of bonuses shows no tokens, so the reason carries ours."""
+    return f"(reference {payment.token})"
+
+
+def largest_hit(batch: Batch, terms: Terms) -> list[Item]:
+    def largest(items: list[Item], count: int) -> list[Item]:
+        return sorted(items, key=lambda item: -len(as_references(item_block(batch.study.spec, item))))[:count]
+
+    longest_first = Length("text").desc()
+    items = list(Item.objects.filter(task__batch=batch).order_by(longest_first)[:LONGEST_TRIED])
+    gold = list(planning.gold_items(batch.study).order_by(longest_first)[:LONGEST_TRIED])
+    return largest(items, terms.items) + largest(gold, planning.gold_per_hit(batch.study, terms))

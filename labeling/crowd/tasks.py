@@ -1,0 +1,16 @@
+from labeling.crowd.sync import sync, unsettled_launches
+from labeling.jobs.progress import Progress
+from labeling.jobs.queue import enqueue
+from labeling.jobs.registry import job
+
+
+@job("crowd.watch", "Look for launches that need upkeep", quiet=True, every=30)
+def watch(progress: Progress, study_id: None) -> None:
+    for study in set(unsettled_launches().values_list("study_id", flat=True)):
+        enqueue("crowd.sync", study)
+
+
+@job("crowd.sync", "Post, collect and pay crowd work", quiet=True, on="study.deleted")
+def sync_study(progress: Progress, study_id: int) -> None:
+    for launch in unsettled_launches().filter(study_id=study_id).order_by("pk"):
+        sync(launch)
