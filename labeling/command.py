@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
 
 from models_ml.errors import InputError
 
@@ -15,16 +16,19 @@ class PlainCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            self.prepare()
             return super().execute(*args, **options)
-        except (InputError, OSError) as error:
+        except (InputError, OSError, OperationalError) as error:
             raise CommandError(error) from error
+
+    def prepare(self) -> None:
+        pass
 
 
 class DatabaseCommand(PlainCommand):
     """A command on the installation's data. It creates or upgrades the database first, as `serve` does."""
 
-    def execute(self, *args: Any, **options: Any) -> Any:
+    def prepare(self) -> None:
         from labeling.upgrade import upgrade
 
         upgrade()
-        return super().execute(*args, **options)

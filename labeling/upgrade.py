@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -6,5 +7,8 @@ from django.db.migrations.executor import MigrationExecutor
 def upgrade() -> None:
     """Create the database, or bring it up to this version."""
     executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0)
+    if set(executor.loader.applied_migrations) != set(executor.loader.graph.nodes):
+        from filelock import FileLock
+
+        with FileLock(settings.HOME / "upgrade.lock"):
+            call_command("migrate", verbosity=0)

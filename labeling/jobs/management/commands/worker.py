@@ -1,12 +1,12 @@
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from labeling.command import PlainCommand
+from labeling.command import DatabaseCommand
 from labeling.jobs import worker
 from labeling.jobs.children import when_parent_ends
 
 
-class Command(PlainCommand):
+class Command(DatabaseCommand):
     help = "Run one more worker, on this machine or another."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

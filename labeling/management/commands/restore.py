@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from labeling.command import DatabaseCommand
+from labeling.keeping.backups import restore
+
+
+class Command(DatabaseCommand):
+    help = "Fill an empty installation from a backup. Either may be on SQLite or PostgreSQL."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *, file: Path, **options: Any) -> str:
+        restore(file)
+        return f"Restored {file}."
