@@ -22,11 +22,11 @@ def _options_by_key(question: Question) -> dict[str, str]:
 
 
 def follow_up_value(question: Question, cell: str) -> str | list[str]:
-    """A cell as the answer to another of the study's questions. Several choices come as a JSON list."""
+    """A cell as the answer to another of the study's questions. Several choices come as a JSON list, or joined by |."""
     if question.type == "text":
         return question.clean([cell])
     try:
-        given = json.loads(cell) if question.type == "multiple" and cell.startswith("[") else [cell]
+        given = [cell] if question.type != "multiple" else json.loads(cell) if cell[0] == "[" else cell.split("|")
     except (ValueError, RecursionError) as error:
         raise InputError(f'the answer to "{question.id}" is not a JSON list.') from error
     options = _options_by_key(question)

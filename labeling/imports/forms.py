@@ -70,7 +70,7 @@ class PlanForm(forms.Form):
             self.fields["public"] = forms.BooleanField(
                 label="This log is public, or already aggregated",
                 initial=plan.public,
-                help_text="With no user column, the privacy floors cannot be checked. This lifts them, and is recorded.",
+                help_text="With no user column, privacy floors cannot be checked. This lifts them, and is recorded.",
             )
 
     def group(self, *prefixes: str) -> list[forms.BoundField]:

@@ -73,7 +73,6 @@ def _insert(reading: Reading, rows: pd.DataFrame) -> int:
     if rows.empty:
         return 0
     others = rows.drop(columns=[*STORED, "simulated"], errors="ignore")
-    reading.columns.update(dict.fromkeys(others.columns))
     extras = (
         others.to_json(orient="records", lines=True, force_ascii=False).split("\n") if others.size else repeat(None)
     )
@@ -87,7 +86,9 @@ def _insert(reading: Reading, rows: pd.DataFrame) -> int:
         extras,
         duplicate_keys(rows["text"]).tolist(),
     )
-    return insert_rows(Item, INSERTED, values, "ON CONFLICT DO NOTHING")
+    if added := insert_rows(Item, INSERTED, values, "ON CONFLICT DO NOTHING"):
+        reading.columns.update(dict.fromkeys(others.columns))
+    return added
 
 
 def _clashes(reading: Reading, rows: pd.DataFrame) -> np.ndarray:

@@ -83,6 +83,8 @@ class Preview:
         elif kind == "votes" and {"choice", "label", "counted"} <= set(self.columns):
             # Our own export: the choice is what was said, and the label only its class.
             roles["label"] = "choice"
+        if kind == "votes" and (asked := ANSWER_PREFIX + self.study.spec.label_question.id) in self.columns:
+            roles["label"] = asked
         return roles
 
     def _annotators(self, mapping: dict[str, str]) -> list[str]:

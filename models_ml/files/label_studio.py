@@ -26,7 +26,7 @@ def answers_of(task: Record, number: int) -> Iterator[Record]:
     for annotation in annotations:
         yield {
             **item,
-            "worker": _person(annotation.get("completed_by")),
+            "worker": _person(annotation.get("completed_by")) or annotation.get("created_username"),
             ANSWER_TIME: annotation.get("updated_at") or annotation.get("created_at"),
             "seconds": annotation.get("lead_time"),
             **{ANSWER_PREFIX + part["from_name"]: _value(part) for part in annotation["result"] if "value" in part},

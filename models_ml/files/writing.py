@@ -1,7 +1,9 @@
 """Tables out, as CSV, TSV, xlsx, JSON, JSONL or Parquet. No cell runs as a formula, and each reads back unchanged."""
 
 import gzip
+import io
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -23,6 +25,8 @@ MEDIA_TYPES = {
     "json": "application/json",
     "jsonl": "application/x-ndjson",
     "parquet": "application/vnd.apache.parquet",
+    "zip": "application/zip",
+    "html": "text/html; charset=utf-8",
 }
 
 
@@ -112,10 +116,36 @@ def _jsonl(chunks: Chunks) -> Iterator[bytes]:
 
 def json_array(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Blocks of JSON lines as one JSON array."""
-    yield b"["
-    for place, block in enumerate(blocks):
-        yield (b",\n" if place else b"\n") + block.rstrip(b"\n").replace(b"\n", b",\n")
-    yield b"\n]\n"
+    lead = b"[\n"
+    for block in blocks:
+        yield lead + block.rstrip(b"\n").replace(b"\n", b",\n")
+        lead = b",\n"
+    yield b"\n]\n" if lead == b",\n" else b"[]\n"
+
+
+def stream_zip(members: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
+    """A zip of named streams, written as it is sent."""
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, parts in members:
+            with archive.open(name, "w", force_zip64=True) as member:
+                for part in parts:
+                    member.write(part)
+                    yield pipe.drain()
+    yield pipe.drain()
+
+
+class _Pipe(io.BytesIO):
+    """It cannot seek, so zipfile puts each member's size after it and never goes back."""
+
+    def tell(self) -> int:
+        raise OSError
+
+    def drain(self) -> bytes:
+        content = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return content
 
 
 def _through_file(write: Callable[[Chunks, Path], None], chunks: Chunks) -> Iterator[bytes]:

@@ -1,0 +1,44 @@
+"""What can be exported, in which formats. This much is known without loading any library."""
+
+from typing import NamedTuple
+
+from labeling.studies.models import Study
+from models_ml.errors import InputError
+
+TABLE_FORMATS = ("csv", "xlsx", "jsonl", "parquet", "tsv", "json")
+
+
+class Export(NamedTuple):
+    title: str
+    description: str
+    formats: tuple[str, ...] = TABLE_FORMATS
+    needs_labels: bool = False
+
+
+EXPORTS = {
+    "labels": Export("Labels", "The verdict on each item, with its source and confidence.", needs_labels=True),
+    "answers": Export("Answers", "Everything that each annotator said, and whether it counts."),
+    "annotators": Export("Annotators", "Each one's votes, agreement, accuracy and speed.", needs_labels=True),
+    "scores": Export("Model scores", "The model's class and probability for each item that it has scored."),
+    "items": Export("Items", "Every item, with the columns that it came with."),
+    "splits": Export(
+        "Training splits", "People's labels as train, validation and test files for Hugging Face.", ("zip",), True
+    ),
+    "label-studio": Export("Label Studio tasks", "Items with their counted answers as annotations.", ("json",)),
+    "report": Export("Study report", "One page on what was done, with a methods paragraph.", ("html",), True),
+}
+
+
+def check_export(study: Study, name: str, format: str, ids_only: bool) -> Export:
+    if name not in EXPORTS:
+        raise InputError(f'There is no export "{name}". Choose from {", ".join(EXPORTS)}.')
+    if format not in EXPORTS[name].formats:
+        raise InputError(f'The export "{name}" comes as {", ".join(EXPORTS[name].formats)}, not as "{format}".')
+    if ids_only and study.spec.kind == "search":
+        raise InputError("In a search study an item's id is its URL or query, so ids alone would hide nothing.")
+    return EXPORTS[name]
+
+
+def file_name(study: Study, name: str, format: str, ids_only: bool = False) -> str:
+    marks = ["simulated"] * study.simulated + ["ids"] * ids_only
+    return f"{'-'.join([study.slug, name, *marks])}.{format}"

@@ -1,0 +1,32 @@
+from codecs import BOM_UTF8
+from collections.abc import Generator, Iterator
+from contextlib import closing
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from labeling.exports.catalogue import file_name
+from labeling.exports.exporting import export
+from labeling.studies.models import Study
+from models_ml.files.writing import MEDIA_TYPES
+
+
+def export_response(
+    study: Study, name: str, format: str, ids_only: bool = False, for_spreadsheet: bool = False
+) -> StreamingHttpResponse:
+    """`for_spreadsheet` starts a CSV with the byte-order mark without which Excel garbles accents and emoji."""
+    mark = BOM_UTF8 if for_spreadsheet and format in ("csv", "tsv") else b""
+    return download(export(study, name, format, ids_only), file_name(study, name, format, ids_only), mark)
+
+
+def download(parts: Generator[bytes, None, None], name: str, mark: bytes = b"") -> StreamingHttpResponse:
+    # Taken now, so that a refusal is a message and not a broken download.
+    first = next(parts, b"")
+
+    def content() -> Iterator[bytes]:
+        with closing(parts):
+            yield mark + first
+            yield from parts
+
+    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "no-store"}
+    return StreamingHttpResponse(content(), content_type=MEDIA_TYPES[name.rpartition(".")[2]], headers=headers)

@@ -1,0 +1,136 @@
+"""What really happened in a study, for its report."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Count, Max, Min, QuerySet, Sum
+
+from labeling.corpus.models import Batch, Draw, Label, Source, Task
+from labeling.crowd.models import Launch, Payment
+from labeling.crowd.money import as_money, hourly_pay
+from labeling.desk.models import Annotator, Answer, Channel, Consent
+from labeling.exports.scope import Scope
+from labeling.learning.models import Run
+from labeling.quality.models import Report
+
+
+@dataclass
+class Facts:
+    """Counts from the study's own records. Nothing here is taken from what was only planned."""
+
+    imports: list[dict[str, Any]]
+    items: int
+    duplicates: int
+    reasons: dict[str, int]
+    drawn: int
+    channels: list[dict[str, Any]]
+    answers: int
+    answered_items: int
+    period: tuple[datetime, datetime] | None
+    consents: list[dict[str, Any]]
+    consented: int
+    pay: list[dict[str, Any]]
+    exclusions: Counter[str]
+    excluded_answers: int
+    figures: dict[str, Any]
+    sources: dict[str, int]
+    run: dict[str, Any] | None
+
+    @property
+    def annotators(self) -> int:
+        return sum(channel["annotators"] for channel in self.channels)
+
+
+def gather(scope: Scope) -> Facts:
+    study = scope.study
+    answers = Answer.objects.of(study).filter(counted=True)
+    valid = answers.valid()
+    accepted = [Batch.State.OPEN, Batch.State.PAUSED]
+    consents = Consent.objects.filter(annotator__study=study)
+    [(total, answered_items)] = _totals(scope, valid, "study", Count("pk"), Count("item", distinct=True)) or [(0, 0)]
+    # An imported vote with no time bears the time of its import.
+    period = _totals(scope, answers.filter(source=None), "study", Min("created_at"), Max("created_at"))
+    return Facts(
+        imports=_records(scope, Source.objects.filter(study=study, published=True), "name", "kind", "report"),
+        items=sum(_counts(scope, scope.items, "study").values()),
+        duplicates=sum(_counts(scope, scope.items.exclude(duplicate_of=None), "study").values()),
+        reasons=_counts(scope, Task.objects.filter(batch__study=study, batch__state__in=accepted), "reason"),
+        drawn=sum(_counts(scope, Draw.objects.filter(batch__study=study, batch__state__in=accepted), "batch").values()),
+        channels=_channels(scope, answers),
+        answers=total,
+        answered_items=answered_items,
+        period=period[0] if period else None,
+        consents=[{"text": text, "people": count} for text, count in _counts(scope, consents, "text").items()],
+        consented=len(_counts(scope, consents.filter(annotator__in=answers.values("annotator")), "annotator")),
+        pay=_pay(scope),
+        exclusions=Counter(
+            _counts(scope, Annotator.objects.filter(study=study).exclude(excluded_at=None), "excluded_reason")
+        ),
+        excluded_answers=sum(_counts(scope, answers.exclude(annotator__excluded_at=None), "study").values()),
+        figures=_records(scope, Report.objects.filter(study=study), "figures")[0]["figures"],
+        sources=_counts(scope, Label.objects.of(study).exclude(source=None), "source"),
+        run=_latest_run(scope),
+    )
+
+
+def _grouped(scope: Scope, rows: QuerySet, field: str, *figures: Any) -> list[tuple]:
+    named = {f"figure_{place}": figure for place, figure in enumerate(figures)}
+    return list(scope.snapshot.rows(rows.values(field).annotate(**named).order_by(field).values_list(field, *named)))
+
+
+def _totals(scope: Scope, rows: QuerySet, field: str, *figures: Any) -> list[Any]:
+    return [row[1:] for row in _grouped(scope, rows, field, *figures)]
+
+
+def _counts(scope: Scope, rows: QuerySet, field: str) -> dict[Any, int]:
+    return dict(_grouped(scope, rows, field, Count("pk")))
+
+
+def _records(scope: Scope, rows: QuerySet, *fields: str) -> list[dict[str, Any]]:
+    return [
+        dict(zip(fields, row, strict=True)) for row in scope.snapshot.rows(rows.order_by("pk").values_list(*fields))
+    ]
+
+
+def _channels(scope: Scope, answers: QuerySet) -> list[dict[str, Any]]:
+    rows = _grouped(scope, answers, "annotator__channel", Count("annotator", distinct=True), Count("pk"))
+    return [
+        {"channel": channel, "name": Channel(channel).label, "annotators": people, "answers": count}
+        for channel, people, count in rows
+    ]
+
+
+def _pay(scope: Scope) -> list[dict[str, Any]]:
+    """Each live launch that has paid someone. Hourly pay rests on the time that their answers really took."""
+    launches = _records(scope, Launch.objects.filter(study=scope.study), "pk", "channel", "currency", "agreed")
+    paid = Payment.objects.filter(launch__study=scope.study, state=Payment.State.PAID)
+    sums = {key: row for key, *row in _grouped(scope, paid, "launch", Sum("amount"), Sum("fee"))}
+    pay = []
+    for launch in launches:
+        if launch["pk"] in sums and launch["agreed"].get("live", True):
+            (amount, fee), currency = sums[launch["pk"]], launch["currency"]
+            seconds = _seconds_per_item(scope, launch["pk"])
+            pay.append(
+                {
+                    "channel": Channel(launch["channel"]).label,
+                    "per_item": as_money(launch["agreed"]["pay"], currency),
+                    "hourly": seconds and as_money(hourly_pay(launch["agreed"]["pay"], seconds), currency),
+                    "paid": as_money(int(amount), currency),
+                    "fees": as_money(int(fee), currency),
+                }
+            )
+    return pay
+
+
+def _seconds_per_item(scope: Scope, launch: int) -> float | None:
+    timed = Answer.objects.of(scope.study).filter(seconds__gt=0)
+    work = timed.filter(lease__visit__submission__launch=launch) | timed.filter(lease__place__hit__launch=launch)
+    return next((total / count for total, count in _totals(scope, work, "study", Sum("seconds"), Count("pk"))), None)
+
+
+def _latest_run(scope: Scope) -> dict[str, Any] | None:
+    finished = Run.objects.filter(study=scope.study).exclude(finished_at=None)
+    runs = _records(scope, finished, "number", "model", "labels", "scores", "notes")
+    return runs[-1] if runs else None

@@ -1,0 +1,33 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import PurePath
+from typing import Any
+
+from labeling.command import PlainCommand
+from labeling.exports.catalogue import EXPORTS
+from labeling.studies.access import study_named
+from labeling.upgrade import upgrade
+
+
+class Command(PlainCommand):
+    help = "Write one of a study's exports to a file, or to standard output."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study", help="the study's name in its address")
+        parser.add_argument("what", choices=list(EXPORTS))
+        parser.add_argument("-o", "--output", metavar="OUT", help="its extension gives the format; .gz compresses")
+        parser.add_argument("--format", help="csv, tsv, xlsx, jsonl, json or parquet, for a table")
+        parser.add_argument("--ids-only", action="store_true", help="leave out the texts, which may not be shared")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from labeling.exports.exporting import export
+        from models_ml.files.writing import write_bytes
+
+        upgrade()
+        extension = PurePath((options["output"] or "").lower().removesuffix(".gz")).suffix.lstrip(".")
+        format = options["format"] or extension or EXPORTS[options["what"]].formats[0]
+        parts = export(study_named(options["study"]), options["what"], format, options["ids_only"])
+        if options["output"]:
+            write_bytes(parts, options["output"])
+        else:
+            sys.stdout.buffer.writelines(parts)

@@ -1,0 +1,102 @@
+"""A paragraph for a paper's methods section. Each sentence appears only if the study's records support it."""
+
+from collections.abc import Iterator, Sequence
+
+from labeling.exports.facts import Facts
+from labeling.studies.models import Study
+from labeling.studies.spec import StudySpec
+
+REASONS = {
+    "random": "at random",
+    "ranked": "by rank",
+    "uncertain": "by a model",
+    "check": "to check a rule or a model",
+    "gold": "as gold",
+}
+CHANNELS = {
+    "team": "from the research team",
+    "link": "who joined by a link",
+    "prolific": "from Prolific",
+    "mturk": "from Amazon Mechanical Turk",
+    "imported": "whose votes were imported",
+    "simulated": "simulated",
+}
+FILTERS = {"retweets": "as retweets", "language": "for their language", "dates": "for their date"}
+SOURCES = {"consensus": "consensus", "adjudicator": "an adjudicator", "rule": "a rule", "model": "a model"}
+
+
+def methods_paragraph(study: Study, facts: Facts) -> str:
+    opening = ["This is a simulated study, and its figures say nothing about real people."] * study.simulated
+    parts = (_corpus(facts), _annotation(study.spec, facts), _conditions(facts), _results(study.spec, facts))
+    return " ".join([*opening, *(sentence for part in parts for sentence in part)])
+
+
+def consensus_rule(spec: StudySpec) -> str:
+    rule = spec.consensus
+    if rule.method == "threshold":
+        needs = f"{rule.positive_votes} positive votes make a positive, {rule.negative_votes} negative ones a negative"
+        return f"a threshold rule ({needs})"
+    if rule.method == "majority":
+        return "majority vote" + (f", with “{rule.fallback}” where there was no majority" if rule.fallback else "")
+    if rule.method == "dawid-skene":
+        return "the Dawid-Skene model"
+    return "a Bayesian model of each annotator's errors" + (" and of the item's text" if rule.text_prior else "")
+
+
+def _corpus(facts: Facts) -> Iterator[str]:
+    if rows := sum(one["report"].get("rows", 0) for one in facts.imports if one["kind"] == "log"):
+        yield f"Candidates were drawn from a search log of {_many(rows, 'row')}."
+    dropped = {cause: sum(one["report"].get(name, 0) for one in facts.imports) for name, cause in FILTERS.items()}
+    if causes := [f"{count:,} {cause}" for cause, count in dropped.items() if count]:
+        yield f"On import, rows were left out: {_listed(causes)}."
+    duplicates = f", of which {facts.duplicates:,} duplicated another and shared its label" if facts.duplicates else ""
+    yield f"The study held {_many(facts.items, 'item')}{duplicates}."
+    if chosen := [f"{facts.reasons[reason]:,} {words}" for reason, words in REASONS.items() if reason in facts.reasons]:
+        yield f"For labeling, we chose {_listed(chosen)}."
+
+
+def _annotation(spec: StudySpec, facts: Facts) -> Iterator[str]:
+    if not facts.annotators:
+        yield "Nobody has answered yet."
+        return
+    origins = _listed([f"{one['annotators']:,} {CHANNELS[one['channel']]}" for one in facts.channels])
+    people = _many(facts.annotators, "annotator")
+    yield f"The question “{spec.label_question.prompt}” was answered by {people} ({origins})."
+    if excluded := facts.exclusions.total():
+        yield f"We excluded {_many(excluded, 'annotator')}, and with them {_many(facts.excluded_answers, 'answer')}."
+    if facts.answers:
+        yield (
+            f"The labels rest on {_many(facts.answers, 'answer')} to {_many(facts.answered_items, 'item')}, "
+            f"{facts.answers / facts.answered_items:.1f} per item."
+        )
+
+
+def _conditions(facts: Facts) -> Iterator[str]:
+    if facts.consented:
+        yield f"Consent was recorded for {facts.consented:,} of the {_many(facts.annotators, 'annotator')}."
+    for pay in {(pay["channel"], pay["per_item"]): pay for pay in facts.pay}.values():
+        hourly = f", about {pay['hourly']} an hour" if pay["hourly"] else ""
+        yield f"Participants ({pay['channel']}) were paid {pay['per_item']} per item{hourly}."
+
+
+def _results(spec: StudySpec, facts: Facts) -> Iterator[str]:
+    agreement = facts.figures["agreement"]
+    if figures := [f"{one['title']} {one['value']:.2f}" for one in agreement["figures"] if one["value"] is not None]:
+        listed = _listed(figures).replace("Observed", "observed").replace("Ordinal", "ordinal")
+        yield f"On the {_many(agreement['paired_items'], 'item')} with two or more planned votes, we found {listed}."
+    if facts.answers:
+        yield f"Votes were combined by {consensus_rule(spec)}."
+    if sources := [f"{facts.sources[name]:,} from {words}" for name, words in SOURCES.items() if name in facts.sources]:
+        yield f"By source, the labels were {_listed(sources)}."
+    if run := facts.run:
+        scores = [f"{name} {value:.3f}" for name, value in run["scores"].items() if value is not None]
+        held_out = f"; on held-out items it scored {_listed(scores)}" if scores else ""
+        yield f"The latest classifier ({run['model']}) had {_many(run['labels'], 'label')}{held_out}."
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

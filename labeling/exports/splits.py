@@ -1,0 +1,60 @@
+"""People's labels as training, validation and test files, in the layout that Hugging Face `datasets` loads."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from labeling.exports.scope import Scope
+from labeling.exports.tables import finished
+from models_ml.errors import InputError
+from models_ml.files.writing import stream_table, stream_zip
+
+SHARES = {"train": 0.8, "validation": 0.1, "test": 0.1}
+COLUMNS = {"label": "label__value", "source": "label__source", "confidence": "label__confidence"}
+CARD = """# {name}
+
+{origin} Exported from Tallyloop.
+
+- Question: {prompt}
+- Classes: {classes}
+- Items: {sizes}
+
+Duplicates and near-duplicates are in the same split. Items that a model picked are not a random sample of the corpus,
+so only rows whose `random` is true support claims about it.
+"""
+
+
+def split_files(scope: Scope) -> Iterator[bytes]:
+    splits = {name: pd.concat(list(_split(scope, name))) for name in SHARES}
+    if not any(map(len, splits.values())):
+        raise InputError("No item has a label from people yet, so there is nothing to split.")
+    # `datasets` cannot load an empty file.
+    files = [(f"{name}.jsonl", stream_table([rows], "jsonl")) for name, rows in splits.items() if len(rows)]
+    return stream_zip([*files, ("README.md", iter([_card(scope, splits).encode()]))])
+
+
+def _split(scope: Scope, name: str) -> Iterator[pd.DataFrame]:
+    labeled = scope.items.filter(label__source__in=["adjudicator", "consensus"])
+    columns = {"item": "external_id", **scope.text_column(), **COLUMNS, "random": "draw__batch__state"}
+    chunks = map(scope.shown, scope.snapshot.frames(labeled, key="pk", group="fingerprint", **columns))
+    parts = (chunk.loc[_split_of(chunk, scope.study.spec.seed) == name, list(columns)] for chunk in chunks)
+    return finished(scope, (part.assign(random=part["random"].isin(["open", "paused"])) for part in parts))
+
+
+def _split_of(chunk: pd.DataFrame, seed: int) -> np.ndarray:
+    """By a hash of what the item says, so that it stays in its split as labels are added."""
+    groups = chunk["group"].where(chunk["group"].notna(), chunk["item"]).map(str).to_numpy(object)
+    places = pd.util.hash_array(groups, hash_key=f"splits{seed:010d}", categorize=False) / 2.0**64
+    return np.array(list(SHARES))[np.cumsum(list(SHARES.values()))[:-1].searchsorted(places, "right")]
+
+
+def _card(scope: Scope, splits: dict[str, pd.DataFrame]) -> str:
+    study = scope.study
+    return CARD.format(
+        name=study,
+        origin="These labels come from simulated annotators." if study.simulated else "Labels are by people's votes.",
+        prompt=study.spec.label_question.prompt,
+        classes=", ".join(study.spec.classes),
+        sizes=", ".join(f"{name} {len(rows):,}" for name, rows in splits.items()),
+    )

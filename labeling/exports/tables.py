@@ -1,0 +1,158 @@
+"""The tables that a study exports, in chunks whose columns have the same types whatever they hold."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from labeling.corpus.models import Source
+from labeling.desk.models import Answer, Channel
+from labeling.exports.scope import Scope
+from labeling.quality.models import Standing
+from labeling.studies.questions import Question
+from models_ml.files.roles import ANSWER_PREFIX
+
+Chunks = Iterator[pd.DataFrame]
+VERDICT = {"label": "value", "source": "source", "confidence": "confidence", "votes": "votes"}
+TYPES = {
+    **dict.fromkeys(("confidence", "score", "seconds", "agreement", "accuracy", "gold_accuracy"), "float64"),
+    **dict.fromkeys(("votes", "batch", "gold_votes"), "Int64"),
+}
+
+
+def labels(scope: Scope) -> Chunks:
+    """Each item that has a label. A duplicate has its original's, unless people have labeled it too."""
+    own = {name: f"label__{field}" for name, field in VERDICT.items()}
+    inherited = {f"original_{name}": f"duplicate_of__{field}" for name, field in own.items()}
+    about = {"duplicate_of": "duplicate_of__external_id", "batch": "task__batch__number", "reason": "task__reason"}
+    items = scope.items.filter(label__value__isnull=False) | scope.items.filter(
+        duplicate_of__label__value__isnull=False
+    )
+    for chunk in _item_chunks(scope, items, **own, **about, **inherited):
+        inherits = chunk["original_label"].notna() & (chunk["label"].isna() | (chunk["source"] == "model"))
+        chunk = chunk.assign(**{name: chunk[name].mask(inherits, chunk[f"original_{name}"]) for name in own})
+        yield chunk.drop(columns=list(inherited))
+
+
+def scores(scope: Scope) -> Chunks:
+    """What the model says of each item that it has scored, whatever people said."""
+    columns = {"predicted": "label__model", "confidence": "label__model_confidence", "score": "label__score"}
+    scored = scope.items.filter(label__model__isnull=False) | scope.items.filter(label__score__isnull=False)
+    for chunk in _item_chunks(scope, scored, **columns):
+        yield chunk.assign(source="model")
+
+
+def items(scope: Scope) -> Chunks:
+    """Every item, with the columns that it came with."""
+    if scope.ids_only:
+        yield from _item_chunks(scope, scope.items)
+        return
+    reports = scope.snapshot.rows(Source.objects.filter(study=scope.study, published=True).values_list("report"))
+    others = list(dict.fromkeys(name for (report,) in reports for name in report.get("columns", ())))
+    rows = scope.items.annotate(extra_text=Cast("extra", TextField()))
+    for chunk in _item_chunks(scope, rows, time="time", place="place", extra="extra_text"):
+        extras = [json.loads(text or "{}") for text in chunk.pop("extra")]
+        own = pd.DataFrame(extras, columns=others, index=chunk.index, dtype="str")
+        own = own.rename(columns={name: f"{name} (imported)" for name in chunk.columns})
+        yield pd.concat([chunk.assign(time=_times(chunk["time"])), own], axis=1)
+
+
+def _item_chunks(scope: Scope, rows: Any, **columns: str) -> Chunks:
+    kind = {"kind": "kind"} if scope.study.spec.kind == "search" else {}
+    for chunk in scope.snapshot.frames(rows, key="pk", item="external_id", **scope.text_column(), **kind, **columns):
+        yield scope.shown(chunk).drop(columns="key")
+
+
+def answers(scope: Scope) -> Chunks:
+    """Every answer ever given. `label` is the class that its `choice` votes for; `status` says if it counts."""
+    spec = scope.study.spec
+    channels = {key: str(person.channel) for key, person in scope.annotators.items()}
+    for chunk in _answer_chunks(scope):
+        status = _status(scope, chunk)
+        columns = {
+            "item": chunk["item"],
+            "worker": chunk["annotator"].map(scope.names),
+            "label": chunk["choice"].map(spec.votes),
+            "choice": chunk["choice"],
+            **_follow_ups(scope, chunk["values"]),
+            "time": _times(chunk["time"]),
+            "seconds": chunk["seconds"],
+            "channel": chunk["annotator"].map(channels),
+            "counted": status == "counted",
+            "status": status,
+        }
+        yield pd.DataFrame(columns | ({} if scope.ids_only else {"text": chunk["text"]}))
+
+
+def _answer_chunks(scope: Scope) -> Chunks:
+    rows = Answer.objects.of(scope.study).annotate(values_text=Cast("values", TextField())).order_by("pk")
+    own = {name: name for name in ("choice", "seconds", "counted", "superseded")}
+    renamed = {"key": "item_id", "item": "item__external_id", "annotator": "annotator_id", "time": "created_at"}
+    chunks = scope.snapshot.frames(rows, **own, **renamed, values="values_text", **scope.text_column("item__text"))
+    return (scope.shown(chunk).astype({"annotator": "int64"}) for chunk in chunks)
+
+
+def _status(scope: Scope, chunk: pd.DataFrame) -> pd.Series:
+    people = scope.annotators.items()
+    causes = {
+        "machine": chunk["annotator"].isin([key for key, person in people if person.channel == Channel.MACHINE]),
+        "superseded": chunk["superseded"].astype(bool),
+        "surplus": ~chunk["counted"].astype(bool),
+        "excluded": chunk["annotator"].isin([key for key, person in people if person.excluded_at]),
+    }
+    place = np.select(list(causes.values()), list(range(len(causes))), len(causes))
+    return pd.Series(pd.array([*causes, "counted"], dtype="str").take(place), index=chunk.index)
+
+
+def other_questions(scope: Scope) -> list[Question]:
+    """Free text may quote the item, so an export of ids leaves it out."""
+    spec = scope.study.spec
+    others = (question for question in spec.questions if question is not spec.label_question)
+    return [question for question in others if not (scope.ids_only and question.type == "text")]
+
+
+def _follow_ups(scope: Scope, values: pd.Series) -> dict[str, pd.Series]:
+    # Most answers repeat a few combinations, so each is parsed once.
+    parsed = {text: json.loads(text) or {} for text in values.dropna().unique()}
+    return {
+        ANSWER_PREFIX + question.id: values.map({text: _cell(given.get(question.id)) for text, given in parsed.items()})
+        for question in other_questions(scope)
+    }
+
+
+def _cell(value: str | list[str] | None) -> str | None:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+
+def annotators(scope: Scope) -> Chunks:
+    figures = ("votes", "agreement", "accuracy", "gold_votes", "gold_accuracy", "seconds")
+    standings = scope.snapshot.rows(Standing.objects.filter(annotator__study=scope.study).values_list("pk", *figures))
+    measured = {key: row for key, *row in standings}
+    rows = [
+        (scope.names[key], str(person.channel), *measured.get(key, [0, None, None, 0, None, None]))
+        + (person.excluded_at is not None, person.excluded_reason)
+        for key, person in scope.annotators.items()
+    ]
+    columns = ["worker", "channel", *figures, "excluded", "excluded_reason"]
+    yield pd.DataFrame(rows, columns=columns, dtype=object).astype({"excluded": bool})
+
+
+def _times(moments: pd.Series) -> pd.Series:
+    return pd.to_datetime(moments, utc=True).astype("datetime64[us, UTC]")
+
+
+def finished(scope: Scope, chunks: Chunks) -> Chunks:
+    """Gives each column its type, and marks every row of a simulated study."""
+    for chunk in chunks:
+        # pandas takes a column of blanks for floats.
+        untyped = [name for name, cells in chunk.items() if cells.dtype == object or _is_blank_float(cells)]
+        chunk = chunk.astype({name: TYPES.get(name, "str") for name in untyped})
+        yield chunk.assign(simulated=True) if scope.study.simulated else chunk
+
+
+def _is_blank_float(cells: pd.Series) -> bool:
+    return cells.dtype == float and bool(cells.isna().all())
