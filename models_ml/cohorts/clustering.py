@@ -19,7 +19,7 @@ TOP_QUERIES = 10
 class TopicClicks:
     pairs: pd.DataFrame  # query, url, clicks
     urls: pd.DataFrame  # url, clicks, users; those above the privacy floor
-    open_queries: pd.Index  # those above the privacy floor
+    query_users: pd.Series  # of the queries above the privacy floor
     withheld_urls: int = 0
 
 
@@ -27,9 +27,11 @@ def cluster_urls(
     pairs: pd.DataFrame, settings: CohortSettings, resolution: float | None = None, seed: int = 0
 ) -> tuple[pd.Series, Report]:
     """The cluster of each URL, from rows of query, url and clicks. Without a `resolution`, it is tuned."""
+    if resolution is not None and not 0 < resolution < np.inf:
+        raise InputError("The resolution is a number above 0.")
     clicks, urls = click_matrix(pairs)
     graph = coclick_graph(clicks, settings.weighting)
-    sizes = _wanted_sizes(settings, len(urls))
+    sizes = wanted_sizes(settings, len(urls))
     smallest = min(SMALLEST_COMPONENT, sizes[0])
     joined = in_large_components(graph, smallest)
     if not joined.any():
@@ -47,7 +49,7 @@ def cluster_urls(
     return pd.Series(tuned.labels, index=urls[joined], name="cluster"), Report([exhibit], notes)
 
 
-def _wanted_sizes(settings: CohortSettings, urls: int) -> tuple[int, int]:
+def wanted_sizes(settings: CohortSettings, urls: int) -> tuple[int, int]:
     smallest, largest = useful_sizes(urls)
     if settings.smallest_cluster:
         return settings.smallest_cluster, settings.largest_cluster or 5 * settings.smallest_cluster
@@ -63,7 +65,7 @@ def split_urls(pairs: pd.DataFrame, weighting: Weighting, seed: int = 0) -> pd.S
 
 def top_queries(topic: TopicClicks, clusters: pd.Series) -> pd.Series:
     """For each cluster, a list of the queries that led to most of its clicks. The floor applies before the cut."""
-    pairs = topic.pairs[topic.pairs["query"].isin(topic.open_queries)].join(clusters, on="url", how="inner")
+    pairs = topic.pairs[topic.pairs["query"].isin(topic.query_users.index)].join(clusters, on="url", how="inner")
     sums = pairs.groupby(["cluster", "query"], as_index=False)["clicks"].sum()
     best = sums.sort_values("clicks", ascending=False, kind="stable").groupby("cluster").head(TOP_QUERIES)
     return best.groupby("cluster")["query"].agg(list)

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from sknetwork.clustering import Louvain
 
 RESOLUTIONS = (0.5, 1, 2, 4, 8, 16, 32, 64, 128)
+PAST_THE_PEAK = 0.7
 BETWEEN_STEPS = (0.75, 1.5)
 PAPER_URLS, PAPER_SIZES = 32_811, (100, 500)
 
@@ -51,7 +52,7 @@ def in_large_components(graph: sparse.csr_matrix, smallest: int) -> np.ndarray:
 
 
 def tune(graph: sparse.csr_matrix, sizes: tuple[int, int], seed: int = 0, only: float | None = None) -> Tuned:
-    """Doubles the resolution until the count of clusters within `sizes` has collapsed, then tries between steps.
+    """Doubles the resolution until the count of clusters within `sizes` is well past its peak, then tries between.
 
     With `only`, no other resolution is tried.
     """
@@ -69,7 +70,7 @@ def tune(graph: sparse.csr_matrix, sizes: tuple[int, int], seed: int = 0, only: 
 
     for resolution in [only] if only else RESOLUTIONS:
         attempt(resolution)
-        if in_range[resolution] < in_range[best()] / 2:
+        if in_range[resolution] < in_range[best()] * PAST_THE_PEAK:
             break
     centre = best()
     for factor in [] if only else BETWEEN_STEPS:

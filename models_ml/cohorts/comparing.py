@@ -30,12 +30,6 @@ class Clicks:
     rows: pd.DataFrame
     pages: pd.Index
 
-    @classmethod
-    def of(cls, rows: pd.DataFrame) -> "Clicks":
-        """From rows that name their page."""
-        positions, pages = pd.factorize(rows["page"], sort=True)
-        return cls(rows.assign(page=positions), pd.Index(pages))
-
     def where(self, wanted: np.ndarray | pd.Series) -> "Clicks":
         return replace(self, rows=self.rows[wanted])
 
@@ -72,11 +66,11 @@ class Comparer:
         (focus, focus_clicks), (baseline, baseline_clicks) = sides.items()
         names = {"name": level, "share": f"{focus}_share", "baseline_share": f"{baseline}_share"}
         table = self.ratios(focus_clicks, baseline_clicks, classes).rename(columns=names)
-        caption = f"The share of {focus} clicks over the share of {baseline} clicks."
+        caption = f"Each ratio is the {focus} share of clicks over the {baseline} share."
         if withheld := len(classes.names) - len(table):
             caption += f" Withheld for too few users: {withheld:,} of {len(classes.names):,}."
         chart = charts.intervals(table, level, "ratio", rule=1) if len(table) else None
-        return Exhibit(f"ratios-by-{level}", f"Click ratios by {level}", table, chart, caption)
+        return Exhibit(f"ratios_by_{level}", f"Click ratios by {level}", table, chart, caption)
 
     def by_concern(self, sides: dict[str, Clicks], taxonomy: Taxonomy) -> Report:
         some_clicks = next(iter(sides.values()))

@@ -6,8 +6,11 @@ import pandas as pd
 from models_ml.cohorts.comparing import Clicks, Comparer
 from models_ml.cohorts.tally import Classes
 from models_ml.cohorts.taxonomy import Taxonomy
+from models_ml.errors import InputError
 from models_ml.estimates import charts
+from models_ml.estimates.keys import comparable_keys, plain_keys
 from models_ml.estimates.report import Exhibit, Report
+from models_ml.estimates.sheets import Sheet
 
 PERIODS = {"week": "W", "month": "M"}
 
@@ -23,7 +26,7 @@ def compare_cohorts(comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy, peri
         chart = charts.lines(table.rename_axis(" ").reset_index(), " ", list(table), "share of clicks")
         long = table.stack().dropna().rename_axis([period, "category"]).reset_index(name="share")
         caption = f"Gaps are withheld: too few users clicked in that {period}."
-        report.exhibits.append(Exhibit(f"{cohort}-shares", f"The {cohort} cohort over time", long, chart, caption))
+        report.exhibits.append(Exhibit(f"{cohort}_shares", f"The {cohort} cohort over time", long, chart, caption))
     return report
 
 
@@ -38,17 +41,32 @@ def shares_over_time(comparer: Comparer, clicks: Clicks, classes: Classes, perio
     return pd.DataFrame(list(shares.values()), index=pd.DatetimeIndex(list(shares)), columns=classes.names)
 
 
-def split_at_median(comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy, demographic: pd.Series) -> Report:
-    """Late users who live above the median of `demographic`, a number for each ZCTA, against the other late users."""
+def read_demographic(sheet: Sheet, place_column: str, column: str) -> pd.Series:
+    """A number for each place that has one."""
+    places, values = sheet.text(place_column), sheet.numbers(column)
+    rows = pd.DataFrame({"place": plain_keys(places), "value": values})[places != ""].dropna().drop_duplicates()
+    if (again := rows["place"].duplicated()).any():
+        row = again.idxmax()
+        raise sheet.source.error(f'"{places[row]}" is listed twice, with different values.', row)
+    return rows.set_index("place")["value"].rename(column)
+
+
+def split_at_median(
+    comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy, demographic: pd.Series, home: str = "area"
+) -> Report:
+    """Late users whose `home` (area or region) is above the median of `demographic`, against the other late users."""
     cohorts = comparer.cohorts
     median = demographic.median()
-    value = cohorts.members["zcta"].map(demographic).to_numpy(float)
+    homes, places = comparable_keys(cohorts.members[home], demographic.index.to_series())
+    value = homes.map(dict(zip(places, demographic, strict=True))).to_numpy(float)
+    if np.isnan(value).all():
+        raise InputError("The table lists no place in which the cohorts live. Check its column and kind of places.")
     late = clicks.between(*cohorts.dates.waiting).by(cohorts.is_late)
     notes = [
-        f"Late users who live where {demographic.name} is above {median:,.4g}, its median over the table's "
-        f"{demographic.count():,} places, against those at or below it."
+        f"Late users who live where {demographic.name} is above {median:,.6g}, its median over the table's "
+        f"{demographic.count():,} places (upper), against those at or below it (lower)."
     ]
     if np.isnan(value[cohorts.is_late]).any():
         notes.append("Users whose place has no value in the table are left out.")
-    sides = {"above": late.by(value > median), "below": late.by(value <= median)}
+    sides = {"upper": late.by(value > median), "lower": late.by(value <= median)}
     return Report(notes=notes) + comparer.by_concern(sides, taxonomy)

@@ -50,7 +50,7 @@ class Dates:
 
 @dataclass(frozen=True)
 class Cohorts:
-    """`members` has user, is_late, zcta, weight, first_intent and sure_intent. It is never shown or exported."""
+    """`members` has user, is_late, region, area, weight, first_intent and sure_intent. It stays private."""
 
     members: pd.DataFrame
     dates: Dates
@@ -79,7 +79,7 @@ class Cohorts:
 def form_cohorts(
     users: pd.DataFrame, dates: Dates, caliper: float, privacy: Privacy, seed: int = 0
 ) -> tuple[Cohorts, Report]:
-    """Matches the steady `users`: user, region, monthly_queries, zcta, weight, first_intent and sure_intent."""
+    """Matches the steady `users`: user, region, monthly_queries, area, weight, first_intent and sure_intent."""
     users = users.sort_values("user", ignore_index=True)
     late, early = users[users["first_intent"] >= dates.late_from], users[users["first_intent"] <= dates.early_until]
     late_rows, early_rows = match(late, early, caliper, seed)
@@ -90,20 +90,17 @@ def form_cohorts(
         )
     matched_late, matched_early = late.iloc[late_rows], early.iloc[early_rows]
     members = pd.concat([matched_late.assign(is_late=True), matched_early.assign(is_late=False)], ignore_index=True)
-    columns = ["user", "is_late", "zcta", "weight", "first_intent", "sure_intent"]
-    report = _match_rate(len(late), len(late_rows), dates, privacy) + _balance(late, early, matched_late, matched_early)
+    columns = ["user", "is_late", "region", "area", "weight", "first_intent", "sure_intent"]
+    report = _match_rate(len(late), len(late_rows), dates) + _balance(late, early, matched_late, matched_early)
     return Cohorts(members[columns], dates), report
 
 
-def _match_rate(late: int, pairs: int, dates: Dates, privacy: Privacy) -> Report:
-    if 0 < late - pairs < privacy.region_users:
-        # The exact rate would give away the size of the few who are left over.
-        rate = f"over {np.floor(100 * pairs / (pairs + privacy.region_users)):.0f}% of the late users"
-    else:
-        rate = f"{pairs / late:.1%} of {late:,} late users"
+def _match_rate(late: int, pairs: int, dates: Dates) -> Report:
+    # A whole percentage and no total, so that the few who are left over cannot be counted.
+    rate = 100 * pairs // late
     return Report(
         notes=[
-            f"{pairs:,} pairs: {rate} have a match.",
+            f"{pairs:,} pairs: {rate}% of the late users have a match.",
             f"Early users first showed intent by {dates.early_until.date()}, late users from {dates.late_from.date()}.",
         ]
     )

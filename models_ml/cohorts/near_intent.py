@@ -30,7 +30,7 @@ def compare_near_intent(comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy) 
     )
     report = Report(notes=[note]) + comparer.by_concern(sides, taxonomy)
     categories = clicks.classes(taxonomy, "category")
-    shown = categories.only(categories.names.isin(report["ratios-by-category"]["category"]))
+    shown = categories.only(categories.names.isin(report["ratios_by_category"]["category"]))
     return report + Report([_by_day(comparer, clicks, offset, shown), granger_tests(comparer, clicks, shown)])
 
 
@@ -59,7 +59,7 @@ def _by_day(comparer: Comparer, clicks: Clicks, offset: pd.Series, classes: Clas
         f"Each day's share against that of clicks outside days {FIRST_DAY} to +{LAST_DAY}. "
         f"Withheld for too few users: {len(days) - table['day'].nunique()} of {len(days)} days."
     )
-    return Exhibit("ratios-by-day", "Day by day", table, chart, caption)
+    return Exhibit("ratios_by_day", "Day by day", table, chart, caption)
 
 
 def granger_tests(comparer: Comparer, clicks: Clicks, classes: Classes) -> Exhibit:

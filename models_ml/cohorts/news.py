@@ -1,7 +1,5 @@
 """The news that each cohort reads, by the user's table of domains and their trust scores."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -12,29 +10,22 @@ from models_ml.cohorts.tally import Classes
 from models_ml.estimates import charts
 from models_ml.estimates.correlation import pearson
 from models_ml.estimates.report import Exhibit, Report
-from models_ml.files.source import Source
-from models_ml.files.tables import read_table
-from models_ml.files.values import parse_numbers, require_filled
+from models_ml.estimates.sheets import Sheet
 
 TRUSTED_FROM = 0.6  # of the scale
 TOP_DOMAINS = 100
 FEWEST_TO_CORRELATE = 4
 
 
-def read_trust(path: Source | Path, score_column: str = "") -> pd.Series:
-    """Scores by domain, from a column called score, the one that is named, or the only one beside `domain`."""
-    source = Source.of(path)
-    rows = read_table(source, ["domain"], ["score"], {"score": score_column} if score_column else None)
-    rows = require_filled(rows, ["domain"], source)
-    others = ["score"] if "score" in rows else list(rows.columns.drop("domain"))
-    if len(others) != 1:
-        raise source.error("it needs a column called score beside domain, or the name of the one with the scores.")
-    table = pd.DataFrame(
-        {"domain": without_host_prefix(rows["domain"]), "score": parse_numbers(rows[others[0]], source)}
-    )
-    table = table.dropna()
+def read_trust(sheet: Sheet, domain_column: str = "", score_column: str = "") -> pd.Series:
+    """Scores by domain. Unless named, the columns are domain and score, or domain and the only other one."""
+    domain_column = domain_column or "domain"
+    domains = without_host_prefix(sheet.text(domain_column))
+    others = sheet.rows.columns.drop(sheet.find(domain_column))
+    scores = sheet.numbers(score_column or (others[0] if len(others) == 1 else "score"))
+    table = pd.DataFrame({"domain": domains, "score": scores})[domains != ""].dropna()
     if table.empty:
-        raise source.error(f'no domain has a number in "{others[0]}".')
+        raise sheet.source.error("no row has both a domain and a score.")
     # Published lists rate some sites both with and without www.
     return table.groupby("domain")["score"].mean()
 
@@ -75,4 +66,4 @@ def _correlations(domains: pd.DataFrame) -> Exhibit:
         "Pearson's r between a domain's score and its ratio, weighted by its mean share of the two groups' clicks."
     )
     table = pd.DataFrame(rows, columns=["domains", "r", "low", "high", "n"])
-    return Exhibit("trust-correlation", "Trust against ratio", table, caption=caption)
+    return Exhibit("trust_correlation", "Trust against ratio", table, caption=caption)

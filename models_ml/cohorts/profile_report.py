@@ -74,7 +74,7 @@ def _described(counts: pd.DataFrame, profiles: Profiles, sizes: pd.Series, priva
         summary.append((number, users, ", ".join(table["subcategory"][table["ratio"] > 1].head(MARKS))))
         chart = charts.bars(table, "subcategory", "ratio") if len(table) else None
         caption = "The mean share of its users' clicks over that of all other users."
-        exhibits.append(Exhibit(f"profile-{number}", f"Profile {number}", table, chart, caption))
+        exhibits.append(Exhibit(f"profile_{number}", f"Profile {number}", table, chart, caption))
     return [
         Exhibit("profiles", "Profiles", pd.DataFrame(summary, columns=["profile", "users", "marked_by"])),
         *exhibits,

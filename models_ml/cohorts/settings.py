@@ -1,8 +1,10 @@
+from collections.abc import Mapping
 from datetime import date
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
+from models_ml.errors import InputError
 from models_ml.logs.settings import Term
 from models_ml.settings import Section
 
@@ -38,3 +40,13 @@ class CohortSettings(Section):
         if self.smallest_cluster and self.largest_cluster and self.smallest_cluster > self.largest_cluster:
             raise ValueError("the smallest cluster cannot be larger than the largest")
         return self
+
+    def changed(self, choices: Mapping[str, Any]) -> Self:
+        """These settings with a form's or a command's choices. Blank choices and other names change nothing."""
+        given = {name: value for name, value in choices.items() if name in dict(self) and value not in (None, "")}
+        try:
+            return self.model_validate(dict(self) | given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = first["msg"].removeprefix("Value error, ")
+            raise InputError(": ".join([*map(str, first["loc"]), cause[0].upper() + cause[1:]]) + ".") from error

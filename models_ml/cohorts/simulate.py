@@ -19,7 +19,7 @@ HEAVY_TAIL = 1.8  # The Pareto index of clicks by person. Under 2, the variance 
 MOST_CLICKS = 60  # times the average
 LATE_INTEREST = 3  # times the clicks of anyone else
 HUB_SHARE, STRAY_SHARE = 0.12, 0.08  # of clicks, after a query that fits any page or one about another subcategory
-NEWS_SHARE = 0.25
+NEWS_SHARE = 0.2  # of clicks from April on; before that, all are news
 CLICKS_NEAR_INTENT = 2
 LATE_DISTRUST = 1.5  # Against the early cohort, the log odds of a click on a domain scored 0 and not 1.
 
@@ -36,7 +36,7 @@ class SimulatedConcerns:
     two cohorts read about concerns. Just before their intent, late people also read what early people do.
     """
 
-    def __init__(self, people: pd.DataFrame, clicks: float = 16, urls_per_topic: int = 40, seed: int = 0) -> None:
+    def __init__(self, people: pd.DataFrame, clicks: float = 18, urls_per_topic: int = 40, seed: int = 0) -> None:
         self._words = tomllib.loads((FIXTURES / "simulated" / "concerns.toml").read_text(encoding="utf-8"))
         self._clicks, self._urls_per_topic, self._seed = clicks, urls_per_topic, seed
         categories = pd.DataFrame(self._words["categories"]).T
@@ -65,8 +65,9 @@ class SimulatedConcerns:
         interest = np.minimum((1 + random.pareto(HEAVY_TAIL, len(is_late))) * (1 - 1 / HEAVY_TAIL), MOST_CLICKS)
         counts = random.poisson(self._clicks * interest * np.where(is_late, LATE_INTEREST, 1))
         person = np.repeat(np.arange(len(is_late)), counts)
-        day = random.choice(DAYS[DAYS >= CLICKS_FROM], len(person))
+        day = random.choice(DAYS, len(person))
         is_news = (self.people["cohort"] == "").to_numpy()[person] | (random.random(len(person)) < NEWS_SHARE)
+        is_news |= day < CLICKS_FROM
         tastes = _normalized(random.gamma(TASTE * self._tastes[self._profile]))
         parts = [
             self._news(person[is_news], day[is_news], is_late, random),

@@ -6,6 +6,7 @@ from models_ml.cohorts.taxonomy import Taxonomy
 from models_ml.estimates.report import Chart, Exhibit, Report
 
 WIDTH, HEIGHT = 900, 500
+OPACITY = 0.6
 CATEGORY, SUBCATEGORY, CLUSTER = 1, 2, 3
 
 
@@ -36,9 +37,9 @@ def treemap(taxonomy: Taxonomy) -> Chart | None:
         "height": HEIGHT,
         "data": [{"name": "tree", "values": nodes, "transform": transform}, *tiers],
         "scales": [{"name": "colour", "type": "ordinal", **colours}],
-        "legends": [{"fill": "colour", "orient": "top", "columns": 8, "labelFontSize": 13, "symbolType": "square"}],
+        "legends": [{"fill": "colour", "orient": "top", "columns": 8, "labelFontSize": 13, "symbolOpacity": OPACITY}],
         "marks": [
-            _tiles(CLUSTER, 0.4, fill={"scale": "colour", "field": "category"}, fillOpacity={"value": 0.6}),
+            _tiles(CLUSTER, 0.4, fill={"scale": "colour", "field": "category"}, fillOpacity={"value": OPACITY}),
             _tiles(SUBCATEGORY, 2),
             _tiles(CATEGORY, 5),
             _names(),

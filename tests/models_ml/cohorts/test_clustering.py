@@ -82,7 +82,7 @@ def test_a_mixed_cluster_splits_into_its_topics():
 
 def test_the_privacy_floor_applies_before_the_top_ten_are_cut():
     pairs = pd.DataFrame({"query": [f"q{rank}" for rank in range(15)], "url": "a", "clicks": range(15, 0, -1)})
-    topic = TopicClicks(pairs, pd.DataFrame(), open_queries=pd.Index(pairs["query"][3:]))
+    topic = TopicClicks(pairs, pd.DataFrame(), query_users=pd.Series(50, pairs["query"][3:]))
     assert top_queries(topic, pd.Series({"a": 0}, name="cluster"))[0] == [f"q{rank}" for rank in range(3, 13)]
 
 

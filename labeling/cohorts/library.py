@@ -1,0 +1,64 @@
+"""A study's matched cohorts and its clicks. These use the log engine, so only jobs and commands may call them."""
+
+from pathlib import Path
+from typing import Any
+
+from labeling.findings.inputs import study_classifier
+from labeling.search.library import floors, study_log
+from labeling.studies.models import Study, audit
+from models_ml.cohorts.comparing import Comparer
+from models_ml.cohorts.groups import Cohorts, Dates, form_cohorts
+from models_ml.cohorts.log_clicks import ClickReader
+from models_ml.cohorts.settings import CohortSettings, Method
+from models_ml.cohorts.steady_users import Extent, steady_users
+from models_ml.errors import InputError
+from models_ml.estimates.areas import read_crosswalk, read_populations
+from models_ml.estimates.rates import Geography
+from models_ml.estimates.report import Report
+from models_ml.estimates.sheets import Sheet
+
+
+def match_cohorts(
+    study: Study, user: Any, settings: CohortSettings, populations: Sheet | None = None, crosswalk: Sheet | None = None
+) -> Report:
+    """Match the study's cohorts, in place of any earlier ones."""
+    log, privacy = study_log(study), floors(study)
+    extent = Extent(log)
+    dates = Dates.of(settings, extent.first_day, extent.last_day)
+    geography = Geography(
+        extent.finest_level,
+        privacy.region_users,
+        None if populations is None else read_populations(populations, extent.finest_level),
+        None if crosswalk is None else read_crosswalk(crosswalk),
+    )
+    users = steady_users(log, extent, study_classifier(study), study.spec.findings, geography)
+    cohorts, report = form_cohorts(users, dates, settings.caliper, privacy, study.spec.seed)
+    report.notes.append(
+        f"All made {study.spec.findings.active_queries} or more queries in every month. A pair shares a "
+        f"{extent.match_level} and differs by at most {settings.caliper:g} queries a month."
+    )
+    if populations is None:
+        report.warnings.append("With no table of populations, the comparisons are not corrected for coverage.")
+    cohorts.save(cohorts_path(study))
+    audit(study, user, "Matched the cohorts", report.notes[0])
+    return report
+
+
+def cohorts_path(study: Study) -> Path:
+    """It lists hashed users, so it is as private as the log."""
+    return study.folder / "cohorts.parquet"
+
+
+def stored_cohorts(study: Study) -> Cohorts | None:
+    return Cohorts.load(cohorts_path(study)) if cohorts_path(study).exists() else None
+
+
+def comparer_of(study: Study, method: Method = "users") -> Comparer:
+    if cohorts := stored_cohorts(study):
+        return Comparer(cohorts, floors(study), method, study.spec.seed)
+    raise InputError("This study has no cohorts yet. Match them first.")
+
+
+def click_reader(study: Study) -> ClickReader:
+    terms = study.spec.cohorts.topic_terms or study.spec.search.keywords
+    return ClickReader(study_log(study), study_classifier(study), terms)

@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.urls import reverse
+
+from labeling.cohorts.models import Cluster
+from labeling.jobs.progress import Progress
+from labeling.jobs.registry import job
+
+
+@job("cohorts.split", "Split a cluster", heavy=True)
+def split(progress: Progress, study_id: int, cluster_id: int) -> dict[str, Any]:
+    from labeling.cohorts.clustering import split_cluster
+
+    cluster = Cluster.objects.get(study_id=study_id, pk=cluster_id)
+    url = reverse("cohorts:clusters", args=[cluster.study.slug])
+    if cluster.retired:
+        return {"message": f"{cluster} has been split or replaced already.", "url": url}
+    keys = ", ".join(part.key for part in split_cluster(cluster, progress.job.user))
+    return {"message": f"{cluster} is now the clusters {keys}, which are open for labeling.", "url": url}

@@ -1,0 +1,109 @@
+"""The page on which the taxonomy is drawn, edited, imported and exported."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from labeling.cohorts import filing
+from labeling.cohorts.models import Cluster
+from labeling.studies.access import Can, go_back, study_view
+from labeling.studies.models import Study
+from models_ml.errors import InputError
+
+PARTS = {"subcats": "Subcategories", "clusters": "Clusters", "urls": "URLs"}
+LARGEST_UPLOAD_MB = 50
+
+
+@study_view(Can.READ)
+def taxonomy(request: HttpRequest, study: Study) -> HttpResponse:
+    live = Cluster.objects.of(study)
+    filings = Counter(pk for pair in live.values_list("first", "second") for pk in pair)
+    subcategories = list(study.subcategories.all())
+    categories: dict[str, list] = {}
+    for subcategory in subcategories:
+        categories.setdefault(subcategory.category, []).append((subcategory, filings[subcategory.pk]))
+    context = {"clusters": live.count(), "filed": live.filed().count(), "parts": PARTS}
+    context |= {"study": study, "categories": categories, "subcategories": subcategories}
+    return render(request, "cohorts/taxonomy.html", context)
+
+
+@study_view(Can.READ)
+def treemap_image(request: HttpRequest, study: Study, extension: str) -> HttpResponse:
+    """An image of its own, so that the page does not wait for the drawing."""
+    from labeling.cohorts.stored_taxonomy import current_taxonomy
+    from models_ml.cohorts.treemap import treemap
+    from models_ml.estimates.saving import chart_svg, svg_png
+
+    chart = treemap(current_taxonomy(study))
+    if chart is None or extension not in ("svg", "png"):
+        raise Http404
+    mark = {"title": {"text": "Simulated data", "anchor": "end", "color": "grey"}} if study.simulated else {}
+    svg = chart_svg(chart | mark)
+    if extension == "png":
+        return HttpResponse(svg_png(svg), content_type="image/png")
+    return HttpResponse(svg, content_type="image/svg+xml")
+
+
+@require_POST
+@study_view(Can.ADJUDICATE)
+def save_subcategory(request: HttpRequest, study: Study, pk: int | None = None) -> HttpResponse:
+    subcategory = None if pk is None else get_object_or_404(study.subcategories, pk=pk)
+    if subcategory and "delete" in request.POST:
+        filing.delete_subcategory(subcategory, request.user)
+    else:
+        category, name = request.POST.get("category", ""), request.POST.get("name", "")
+        saved = filing.save_subcategory(study, request.user, category, name, subcategory)
+        messages.success(request, f"“{saved.name}” is a subcategory of “{saved.category}”.")
+    return go_back(request, study)
+
+
+@require_POST
+@study_view(Can.ADJUDICATE)
+def rename_category(request: HttpRequest, study: Study) -> HttpResponse:
+    filing.rename_category(study, request.user, request.POST.get("category", ""), request.POST.get("name", ""))
+    return redirect("cohorts:taxonomy", study.slug)
+
+
+@study_view(Can.READ)
+def export(request: HttpRequest, study: Study, part: str) -> HttpResponse:
+    from labeling.cohorts.stored_taxonomy import exported_tables
+    from models_ml.files.writing import MEDIA_TYPES, stream_table
+
+    if part not in PARTS:
+        raise Http404
+    name = f"taxonomy_{part}"
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.csv")}
+    return HttpResponse(stream_table([exported_tables(study)[name]], "csv"), MEDIA_TYPES["csv"], headers=headers)
+
+
+@require_POST
+@study_view(Can.MANAGE)
+def upload(request: HttpRequest, study: Study) -> HttpResponse:
+    from labeling.cohorts.stored_taxonomy import import_taxonomy
+    from models_ml.files.source import Source
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = [request.FILES.get(part) for part in PARTS]
+        subcats, clusters, urls = (
+            Source(kept(file, Path(folder) / part), str(file)) for part, file in zip(PARTS, files, strict=True)
+        )
+        imported = import_taxonomy(study, request.user, subcats, clusters, urls, replace="replace" in request.POST)
+    messages.success(request, f"Imported {imported.summary()}")
+    return redirect("cohorts:taxonomy", study.slug)
+
+
+def kept(file: UploadedFile | None, path: Path) -> Path:
+    if file is None:
+        raise InputError("Choose all three files: subcategories, clusters and URLs.")
+    if (file.size or 0) > LARGEST_UPLOAD_MB * 1024**2:
+        raise InputError(f"{file} is over the limit of {LARGEST_UPLOAD_MB} MB. Use the taxonomy command.")
+    path = path.with_suffix(Path(str(file)).suffix)
+    path.write_bytes(file.read())
+    return path

@@ -1,0 +1,87 @@
+"""Clicks out of the kept log, always without the intent URLs.
+
+Those URLs decided who is early and who is late, so counting them would find a difference that was put there.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from models_ml.cohorts.addresses import listed_domains, plain_urls
+from models_ml.cohorts.clustering import TopicClicks
+from models_ml.cohorts.comparing import Clicks
+from models_ml.cohorts.groups import Cohorts
+from models_ml.errors import InputError
+from models_ml.estimates.users import Classifier
+from models_ml.logs import engine
+from models_ml.logs.engine import F, Frame
+from models_ml.logs.matching import contains_any, match_url_rules
+from models_ml.settings import Privacy
+
+
+@dataclass(frozen=True)
+class ClickReader:
+    """A topic URL contains one of `terms`; with none, every URL is one."""
+
+    log: Frame
+    classifier: Classifier
+    terms: Sequence[str] = ()
+
+    def topic_clicks(self, cohorts: Cohorts) -> Clicks:
+        return self._clicks(self._on_topic(self._rows(cohorts)), plain_urls)
+
+    def news_clicks(self, cohorts: Cohorts, domains: pd.Index) -> Clicks:
+        return self._clicks(self._rows(cohorts), lambda urls: listed_domains(urls, domains))
+
+    def for_clustering(self, cohorts: Cohorts | None, privacy: Privacy) -> TopicClicks:
+        """The cohorts' topic clicks, or everyone's where there are no cohorts."""
+        with engine.computed_once(self._on_topic(self._rows(cohorts))) as rows:
+            named, pages = self._with_pages(rows, plain_urls)
+            clicks = F.sum("clicks").cast("bigint").alias("clicks")
+            urls = engine.to_pandas(named.groupBy("page").agg(clicks, F.countDistinct("user").alias("users")))
+            pairs = engine.to_pandas(named.groupBy("query", "page").agg(clicks))
+        shown = urls[urls["users"] >= privacy.url_users]
+        pairs = pairs[pairs["page"].isin(shown["page"]) & (pairs["query"].fillna("") != "")]
+        if pairs.empty:
+            raise InputError(f"No topic URL, other than the intent URLs, was clicked by {privacy.url_users} users.")
+        pairs, shown = (table.assign(url=pages[table["page"]]).drop(columns="page") for table in (pairs, shown))
+        return TopicClicks(pairs, shown, self._query_users(pairs, privacy), len(urls) - len(shown))
+
+    def _rows(self, cohorts: Cohorts | None) -> Frame:
+        """Rows with a click. A member's `user` becomes their position among the members."""
+        rows = self.log.where(F.col("clicks") > 0).select("user", "day", "query", "url", "clicks")
+        if cohorts is None:
+            return rows
+        members = engine.from_pandas(cohorts.members[["user"]].reset_index(names="member"))
+        rows = rows.where(F.col("day") >= F.lit(cohorts.dates.clicks_from.date())).join(members, "user")
+        return rows.select(F.col("member").alias("user"), "day", "query", "url", "clicks")
+
+    def _on_topic(self, rows: Frame) -> Frame:
+        return rows.where(contains_any(F.lower("url"), self.terms)) if self.terms else rows
+
+    def _clicks(self, rows: Frame, page_of: Callable[[pd.Series], pd.Series]) -> Clicks:
+        with engine.computed_once(rows.drop("query")) as kept:
+            named, pages = self._with_pages(kept, page_of)
+            sums = named.groupBy("user", "day", "page").agg(F.sum("clicks").cast("bigint").alias("clicks"))
+            return Clicks(engine.to_pandas(sums).sort_values(["user", "day", "page"], ignore_index=True), pages)
+
+    def _with_pages(self, rows: Frame, page_of: Callable[[pd.Series], pd.Series]) -> tuple[Frame, pd.Index]:
+        """The rows whose URL has a page and shows no intent, with the page's position among those returned."""
+        urls = engine.to_pandas(rows.select("url").distinct())["url"].astype("str")
+        names = page_of(urls[~self._shows_intent(urls)]).dropna()
+        positions, pages = pd.factorize(names, sort=True)
+        lookup = pd.DataFrame({"url": urls[names.index], "page": positions})
+        return rows.join(engine.from_pandas(lookup), "url"), pd.Index(pages)
+
+    def _shows_intent(self, urls: pd.Series) -> pd.Series:
+        """By any source's label, and under any spelling of the address."""
+        verdicts = self.classifier.verdicts()
+        by_rule, _ = match_url_rules(urls, self.classifier.settings.url_rules)
+        intent = pd.concat([verdicts["url"][verdicts["stage"] > 0], urls[by_rule & ~urls.isin(verdicts["url"])]])
+        return plain_urls(urls).isin(plain_urls(intent))
+
+    def _query_users(self, pairs: pd.DataFrame, privacy: Privacy) -> pd.Series:
+        asked = self.log.select("query", "user").join(engine.from_pandas(pairs[["query"]].drop_duplicates()), "query")
+        counts = asked.groupBy("query").agg(F.countDistinct("user").alias("users"))
+        return engine.to_pandas(counts.where(F.col("users") >= privacy.query_users)).set_index("query")["users"]

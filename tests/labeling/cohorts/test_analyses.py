@@ -1,0 +1,68 @@
+import pytest
+
+from labeling.cohorts.companion import companion_of, sample_urls
+from labeling.cohorts.demo import fill_cohorts
+from labeling.cohorts.models import Cluster
+from labeling.desk.annotators import team_annotator
+from labeling.desk.leases import next_lease
+from labeling.findings.results import exhibit_table
+from labeling.findings.running import analyse_here
+from labeling.jobs.running import run_here
+from models_ml.errors import InputError
+from tests.fixtures import add_member
+from tests.labeling.cohorts.simulated_study import simulated_study
+
+
+def test_the_demo_recovers_what_was_planted(make_study, owner, owner_client, tmp_path):
+    study, simulated, concerns = simulated_study(make_study, tmp_path)
+
+    findings = {finding.analysis: finding for finding in fill_cohorts(study, simulated, concerns, owner)}
+
+    assert Cluster.objects.of(study).filed().values("first").distinct().count() == 12
+    ratios = exhibit_table(findings["concern_ratios"], "ratios_by_category").set_index("category")
+    assert ratios["ratio"]["Rumours"] > 1 > ratios["ratio"]["Safety"]
+    assert exhibit_table(findings["news_ratios"], "trust_correlation")["r"][0] < -0.3
+    assert findings["profiles"].notes[0].startswith("4 profiles, by the elbow")
+    assert b"Click ratios by subcategory" in owner_client.get(f"/studies/{study.slug}/cohorts/").content
+    assert next_lease(team_annotator(companion_of(study), owner)), "the visitor can still label a cluster"
+
+    filed = set(Cluster.objects.of(study).filed())
+    with pytest.raises(InputError, match="filed cluster already"):
+        analyse_here(study, "find_clusters", {}, owner)
+    assert set(Cluster.objects.of(study)) == filed
+
+
+def test_a_mixed_cluster_is_split_and_replaced_at_the_desk(make_study, owner, tmp_path):
+    study, _, _ = simulated_study(make_study, tmp_path)
+    analyse_here(study, "find_clusters", {"resolution": 0.01}, owner)
+    whole = Cluster.objects.of(study).get()
+    one, again, other = (sample_urls(whole, study.spec.privacy, annotator) for annotator in (1, 1, 2))
+    assert (len(set(one)), one) == (30, again)
+    assert set(one) != set(other)
+
+    run_here("cohorts.split", study.pk, cluster_id=whole.pk)
+    run_here("cohorts.split", study.pk, cluster_id=whole.pk)
+
+    parts = Cluster.objects.of(study)
+    assert (len(parts), sum(part.size for part in parts)) == (12, whole.size)
+    assert next_lease(team_annotator(companion_of(study), owner)).item.cluster in parts
+
+
+@pytest.mark.parametrize("name", ["match_cohorts", "find_clusters"])
+def test_a_researcher_cannot_replace_the_cohorts_or_clusters(make_study, name):
+    study = make_study("vaccine-intent")
+    with pytest.raises(InputError, match="only an owner"):
+        analyse_here(study, name, {}, add_member(study, "reader", "researcher"))
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "message"),
+    [
+        ("match_cohorts", {}, "no search log yet"),
+        ("match_cohorts", {"late_from": "2021-03-01"}, "must end before the late group begins"),
+        ("concern_ratios", {}, "no cohorts yet"),
+    ],
+)
+def test_a_step_out_of_turn_says_what_is_missing(make_study, owner, name, parameters, message):
+    with pytest.raises(InputError, match=message):
+        analyse_here(make_study("vaccine-intent"), name, parameters, owner)
