@@ -12,7 +12,7 @@ KINDS = {
     "autocorrelated": lambda noise: lfilter([1], [1, -0.8], noise),
     "random walks": lambda noise: noise.cumsum(),
     "trends": lambda noise: noise + np.linspace(0, 10, len(DAYS)),
-    "quiet weekends": lambda noise: noise - 3 * (DAYS.dayofweek >= 5),
+    "quiet weekends": lambda noise: noise - 3 * (DAYS.day_of_week >= 5),
 }
 
 

@@ -73,13 +73,17 @@ def counts(study: Study, options: Options, progress: Progress) -> "Report":
 def thresholds(study: Study, options: Options, progress: Progress) -> "Report":
     """How the model's threshold, and its F1 on the random share, change the correlation with a reference."""
     from labeling.findings.inputs import require_known, scored_population
-    from models_ml.estimates.thresholds import sweep_thresholds, threshold_check
+    from labeling.quality.refresh import refresh
+    from models_ml.estimates.series_reading import single_series
+    from models_ml.estimates.thresholds import sweep_thresholds
 
-    months = study.spec.findings.season_months
-    check = threshold_check(options["reference_time"], options["y"], options["cumulative"], options["where"], months)
+    reference = single_series(
+        options["reference"], options["reference_time"], options["y"], options["cumulative"], options["where"]
+    )
+    refresh(study)
     posts = scored_population(study, options["positive"])
     require_known(posts["score"], "score")
-    return sweep_thresholds(posts, options["reference"], check)
+    return sweep_thresholds(posts, reference, study.spec.findings.season_months)
 
 
 @analysis("correlate", "Check by region", parameters.RegionsForm, section=CHECK)

@@ -22,7 +22,7 @@ LAG_DAYS = 10
 
 def fill_text_findings(study: Study, tweets: pd.DataFrame, owner: Any) -> list[Finding]:
     """`tweets` is the simulator's frame. Every item needs a model's label."""
-    reference = _upload(study, _monthly_coverage(study, tweets), "simulated_coverage.csv", owner)
+    reference = upload_frame(study, _monthly_coverage(study, tweets), "simulated_coverage.csv", owner)
     counts = analyse_here(study, "counts", {"group": "gender"}, owner)
     check = {"estimates": f"{counts.pk}/by_month", "x": "positive", "reference": reference, "cumulative": True}
     over_time = analyse_here(study, "compare_series", check | {"reference_time": "month", "y": "coverage"}, owner)
@@ -35,8 +35,8 @@ def fill_search_findings(study: Study, simulated: SimulatedLog, owner: Any) -> l
         settings = study.spec.findings.model_copy(update={"active_queries": 1, "home_queries": 1})
         update_study(study, study.spec.model_copy(update={"findings": settings}), owner)
     areas = simulated.places[["zip", "county", "state", "population", "intent_rate"]]
-    populations = _upload(study, areas, "simulated_areas.csv", owner)
-    reference = _upload(study, lagged_reference(simulated, LAG_DAYS, seed=0), "simulated_doses.csv", owner)
+    populations = upload_frame(study, areas, "simulated_areas.csv", owner)
+    reference = upload_frame(study, lagged_reference(simulated, LAG_DAYS, seed=0), "simulated_doses.csv", owner)
     ablation = {"reference": populations, "key": "zip", "y": "intent_rate"}
     rates = analyse_here(study, "rates", {"populations": populations} | ablation, owner)
     check = {"estimates": f"{rates.pk}/daily", "x": "rate", "reference": reference, "y": "total", "cumulative": True}
@@ -51,7 +51,7 @@ def _monthly_coverage(study: Study, tweets: pd.DataFrame) -> pd.DataFrame:
     return (45 * running / running.max()).round(1).rename("coverage").rename_axis("month").reset_index()
 
 
-def _upload(study: Study, table: pd.DataFrame, name: str, owner: Any) -> str:
+def upload_frame(study: Study, table: pd.DataFrame, name: str, owner: Any) -> str:
     with tempfile.TemporaryDirectory() as folder:
         write_table(table, Path(folder) / name)
         return add_upload(study, Path(folder) / name, name, owner).name

@@ -12,16 +12,12 @@ from models_ml.estimates.post_counts import ensemble
 
 def ensemble_counts(study: Study, numbers: list[str], name: str, progress: Progress) -> pd.Series:
     """How much each distinct text counts as the class, by item. Each run reads the whole corpus."""
-    scored = {str(run.number): run for run in study.runs.exclude(finished_at=None) if _f1(run)}
+    scored = {str(run.number): run for run in study.runs.all() if run.scores.get("F1")}
     if unknown := set(numbers) - scored.keys():
         raise InputError(f"{min(unknown)} is not a run with a held-out F1. Those are: {', '.join(scored) or 'none'}.")
     runs = [scored[number] for number in dict.fromkeys(numbers)]
     verdicts = {run.number: _verdicts(run, name, progress) for run in runs}
-    return ensemble(pd.DataFrame(verdicts), [_f1(run) for run in runs])
-
-
-def _f1(run: Run) -> float:
-    return next((value for score, value in run.scores.items() if score.endswith("F1")), 0)
+    return ensemble(pd.DataFrame(verdicts), [run.scores["F1"] for run in runs])
 
 
 def _verdicts(run: Run, name: str, progress: Progress) -> pd.Series:

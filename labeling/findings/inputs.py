@@ -1,12 +1,13 @@
 """A study's items and labels, as the frames that the estimators take."""
 
 import pandas as pd
-from django.db.models import BigIntegerField, F, Max, QuerySet, TextField
+from django.db.models import BigIntegerField, F, QuerySet, TextField
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
 from labeling.corpus.models import Item, Label
 from labeling.corpus.sampling import random_share
+from labeling.learning.models import Run
 from labeling.rows import read_frame
 from labeling.studies.models import Study
 from models_ml.errors import InputError
@@ -67,21 +68,22 @@ def scored_population(study: Study, name: str, **columns: str) -> pd.DataFrame:
 
 
 def _scores(study: Study, items: pd.DataFrame, name: str) -> pd.Series:
-    confidence = items["model_confidence"].astype(float).fillna(1)
-    is_usable = items["model"].notna() & _one_run_gave_every_class(study)
-    from_class = confidence.where(items["model"] == name, 1 - confidence).where(is_usable)
+    """Missing throughout unless one run scored the sample and the rest of the population alike."""
+    unknown = pd.Series(float("nan"), items.index)
+    runs = Run.objects.filter(study=study) if study.spec.kind == "text" else Run.objects.none()
+    in_use, behind = runs.in_use(), runs.behind_scores()
+    if in_use and not behind:
+        return unknown
     score = items["score"].astype(float)
     if name == study.spec.positive:
-        return score.fillna(from_class)
-    return (1 - score).fillna(from_class) if len(study.spec.classes) == 2 else from_class
-
-
-def _one_run_gave_every_class(study: Study) -> bool:
-    """A later run rewrites the classes of labeled texts only, which would set the sample apart from the population."""
-    times = study.runs.aggregate(labeled=Max("labeled_corpus_at"), promoted=Max("promoted_at"))
-    if study.spec.kind != "text" or times["promoted"] is None:
-        return True
-    return times["labeled"] is not None and times["promoted"] <= times["labeled"]
+        return score
+    if study.spec.positive and len(study.spec.classes) == 2:
+        return 1 - score
+    if in_use != behind:
+        # Retraining rewrites the model's class for labeled texts only.
+        return unknown
+    confidence = items["model_confidence"].astype(float)
+    return confidence.where(items["model"] == name, 1 - confidence)
 
 
 def _read(study: Study, items: QuerySet, columns: dict[str, str], **fields: str) -> pd.DataFrame:

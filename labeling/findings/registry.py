@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from labeling.findings.forms import AnalysisForm
 from labeling.jobs.progress import Progress
+from labeling.studies.access import Can
 from labeling.studies.models import Study
 from models_ml.errors import InputError
 
@@ -25,23 +26,31 @@ class Analysis:
     function: Function
     kind: str | None
     section: str
+    ability: Can
 
 
 ANALYSES: dict[str, Analysis] = {}
 
 
 def analysis(
-    name: str, title: str, form: type[AnalysisForm], *, kind: str | None = None, section: str = "Estimate"
+    name: str,
+    title: str,
+    form: type[AnalysisForm],
+    *,
+    kind: str | None = None,
+    section: str = "Estimate",
+    ability: Can = Can.READ,
 ) -> Callable[[Function], Function]:
     """Register `function(study, options, progress)`, whose docstring tells users what it does.
 
     It runs in a heavy job. `options` is the form's cleaned data, with each chosen table opened as a Sheet.
-    `kind` limits it to text or search studies, and `section` is its heading on the page.
+    `kind` limits it to text or search studies, and `section` is its heading on the page. One that changes
+    the study needs a higher `ability`.
     """
 
     def register(function: Function) -> Function:
         description = " ".join((function.__doc__ or "").split())
-        ANALYSES[name] = Analysis(name, title, description, form, function, kind, section)
+        ANALYSES[name] = Analysis(name, title, description, form, function, kind, section, ability)
         return function
 
     return register

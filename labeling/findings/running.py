@@ -10,6 +10,7 @@ from labeling.jobs.models import Job
 from labeling.jobs.progress import Progress
 from labeling.jobs.queue import enqueue
 from labeling.jobs.running import Echo, run_here
+from labeling.studies.access import require
 from labeling.studies.models import Study
 from models_ml.errors import InputError
 
@@ -18,7 +19,7 @@ JOB = "findings.analyse"
 
 def start_analysis(study: Study, name: str, parameters: dict[str, Any], user: Any = None) -> Job:
     """Checks the parameters and queues the job, whose result names the `finding`."""
-    checked_form(study, analysis_named(study, name), parameters)
+    _check_request(study, name, parameters, user)
     return enqueue(JOB, study.pk, user=user, analysis=name, parameters=parameters)
 
 
@@ -26,7 +27,7 @@ def analyse_here(
     study: Study, name: str, parameters: dict[str, Any], user: Any = None, echo: Echo | None = None
 ) -> Finding:
     """The same in this process, for commands and the demo."""
-    checked_form(study, analysis_named(study, name), parameters)
+    _check_request(study, name, parameters, user)
     job = run_here(JOB, study.pk, user=user, echo=echo, analysis=name, parameters=parameters)
     return study.findings.get(pk=job.result["finding"])
 
@@ -39,6 +40,13 @@ def run_analysis(study: Study, name: str, parameters: dict[str, Any], progress: 
     progress(0.9, "Drawing")
     used = {key: form.data[key] for key in form.fields if form.data[key] not in (None, "", [])}
     return store_finding(study, name, analysis.title, report, used, progress.job.user)
+
+
+def _check_request(study: Study, name: str, parameters: dict[str, Any], user: Any) -> None:
+    analysis = analysis_named(study, name)
+    if user:
+        require(study, user, analysis.ability)
+    checked_form(study, analysis, parameters)
 
 
 def checked_form(study: Study, analysis: Analysis, parameters: dict[str, Any]) -> AnalysisForm:

@@ -46,7 +46,7 @@ def _pasts(series: pd.Series, depth: int) -> np.ndarray:
 def _calendar(index: pd.Index) -> np.ndarray:
     trend = np.linspace(0, 1, len(index))
     if isinstance(index, pd.DatetimeIndex) and (index[1:] - index[:-1]).min() == pd.Timedelta(days=1):
-        return np.column_stack([trend, np.eye(7)[index.dayofweek]])
+        return np.column_stack([trend, np.eye(7)[index.day_of_week]])
     return np.column_stack([trend, np.ones(len(index))])
 
 

@@ -57,7 +57,7 @@ def _plain(name: str) -> str:
 
 @cache
 def _spellings() -> dict[str, str]:
-    spellings = {"washington dc": "DC", "us virgin islands": "VI"}
+    spellings = {"washington dc": "DC", "us virgin islands": "VI", "commonwealth of the northern mariana islands": "MP"}
     for state in us.STATES_AND_TERRITORIES:
         names = state.abbr, state.name, state.ap_abbr or state.abbr, f"{state.name} State", f"US-{state.abbr}"
         spellings |= {_plain(name): state.abbr for name in names}

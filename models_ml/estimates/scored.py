@@ -15,7 +15,7 @@ def read_scored(sheet: Sheet, positive: str, score: str | None, label: str | Non
     scores = read_scores(sheet, score, positive)
     if label is None:
         return pd.DataFrame({"score": scores, "label": float("nan")})
-    # A small sample of a rare class may hold none of it; one with several other classes more likely spells it otherwise.
+    # A small sample may hold none of a rare class, but one with several other classes probably spells it otherwise.
     if sheet.text(label).replace("", None).dropna().map(label_key).nunique() > 1 and not sheet.find("predicted"):
         _require_class(sheet, label, positive)
     return pd.DataFrame({"score": scores, "label": _is_class(sheet, label, positive)})

@@ -15,7 +15,7 @@ from models_ml.estimates.keys import comparable_keys
 from models_ml.estimates.periods import DAYS, Period, every_start, seasons
 from models_ml.estimates.region_check import groups_report
 from models_ml.estimates.report import Exhibit, Report
-from models_ml.estimates.series_reading import Series, as_series, long_rows, wide_rows
+from models_ml.estimates.series_reading import Series, as_series, long_rows, per_period, wide_rows
 from models_ml.estimates.sheets import Sheet, column_pair, filtered
 from models_ml.files.roles import quoted
 
@@ -61,7 +61,7 @@ class Aligned:
 
 def check_series(estimates: Sheet, reference: Sheet, check: SeriesCheck) -> Report:
     ours, theirs, unmatched = _read(*filtered([estimates, reference], check.where), check)
-    raw = _align(ours, _per_period(theirs, reference, check.cumulative))
+    raw = _align(ours, per_period(theirs, reference, check.cumulative))
     report = _overall(_averaged(raw), check)
     if len(raw.estimates.columns) > 1:
         report += _by_region(raw, check)
@@ -90,12 +90,6 @@ def _read(estimates: Sheet, reference: Sheet, check: SeriesCheck) -> tuple[Serie
     ours = ours.assign(region=our_keys.map(names).to_numpy())[found]
     theirs = theirs.assign(region=their_keys.map(names).to_numpy())[used]
     return as_series(ours, estimates), as_series(theirs, reference), unmatched
-
-
-def _per_period(theirs: Series, reference: Sheet, cumulative: bool | None) -> Series:
-    if cumulative is None and series.looks_cumulative(theirs.values):
-        raise reference.source.error("the values keep rising, as a running total does. Say whether it is cumulative.")
-    return Series(series.increments(theirs.values), theirs.period) if cumulative else theirs
 
 
 def _align(ours: Series, theirs: Series) -> Aligned:

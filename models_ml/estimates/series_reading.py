@@ -1,12 +1,13 @@
 """Long and wide tables read into series."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from models_ml.estimates.periods import Period, every_start, period_starts
-from models_ml.estimates.series import period_of
-from models_ml.estimates.sheets import Sheet
+from models_ml.estimates.series import increments, looks_cumulative, period_of
+from models_ml.estimates.sheets import Sheet, filtered
 from models_ml.files.values import parse_times
 
 EVERYWHERE = "all"
@@ -54,3 +55,18 @@ def as_series(rows: pd.DataFrame, sheet: Sheet) -> Series:
         )
     values = rows.pivot(index="time", columns="region", values="value")
     return Series(values.reindex(every_start(values.index, period)), period)
+
+
+def per_period(series: Series, sheet: Sheet, cumulative: bool | None) -> Series:
+    """A running total becomes its steps. With `cumulative` unsaid, one that looks like it is refused."""
+    if cumulative is None and looks_cumulative(series.values):
+        raise sheet.source.error(
+            "the values keep rising, as a running total does. Say whether it is cumulative (--cumulative or "
+            "--no-cumulative, or the choice on the form)."
+        )
+    return Series(increments(series.values), series.period) if cumulative else series
+
+
+def single_series(sheet: Sheet, time: str, value: str, cumulative: bool | None, where: Sequence[str]) -> Series:
+    (sheet,) = filtered([sheet], where)
+    return per_period(as_series(long_rows(sheet, time, value, None), sheet), sheet, cumulative)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class Shapes:
     outlines: list[Rings]
 
 
+@cache
 def built_in_shapes(level: str) -> Shapes:
     """From us-atlas, already in the Albers projection with Alaska and Hawaii moved in."""
     topology = json.loads((ATLAS / f"{level}-albers-10m.json").read_bytes())

@@ -24,12 +24,13 @@ class Command(ReportCommand):
 
     def report(self, options: Options) -> "Report":
         from models_ml.estimates.scored import read_scored
+        from models_ml.estimates.series_reading import single_series
         from models_ml.estimates.sheets import Sheet, column_pair
-        from models_ml.estimates.thresholds import sweep_thresholds, threshold_check
+        from models_ml.estimates.thresholds import sweep_thresholds
 
         ours, theirs = column_pair(options["time"])
         sheet = Sheet.read(options["posts"], [ours])
         posts = read_scored(sheet, options["positive"], options["score"], sheet.find("label"))
-        check = threshold_check(theirs, options["y"], options["cumulative"], options["where"], options["season_months"])
-        reference = Sheet.read(options["reference"], [theirs, options["y"]])
-        return sweep_thresholds(posts.assign(time=sheet.times(ours)), reference, check)
+        official = Sheet.read(options["reference"], [theirs, options["y"]])
+        reference = single_series(official, theirs, options["y"], options["cumulative"], options["where"])
+        return sweep_thresholds(posts.assign(time=sheet.times(ours)), reference, options["season_months"])

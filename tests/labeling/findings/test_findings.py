@@ -106,7 +106,7 @@ def test_a_form_runs_a_job_whose_tables_and_images_download(study, rates, owner_
     assert owner_client.post(base + "new/correlate/", CHECK).url.startswith("/jobs/")
     run_queued()
     address = study.findings.get().get_absolute_url()
-    assert "Pearson: r = -0.4" in owner_client.get(address).text
+    assert "Pearson: r = -0.502" in owner_client.get(address).text
     files = {
         format: owner_client.get(f"{address}pairs.{format}").getvalue() for format in ("csv", "json", "png", "svg")
     }

@@ -5,8 +5,9 @@ import pytest
 from models_ml.errors import InputError
 from models_ml.estimates.places import HHS_REGIONS, state_code, states_of_places
 from models_ml.estimates.post_counts import Counting, count_posts, ensemble, read_background
+from models_ml.estimates.series_reading import single_series
 from models_ml.estimates.sheets import Sheet
-from models_ml.estimates.thresholds import sweep_thresholds, threshold_check
+from models_ml.estimates.thresholds import sweep_thresholds
 
 FLU = (7, 5)
 POSTS = pd.DataFrame(
@@ -76,7 +77,7 @@ def test_a_higher_threshold_sheds_the_noise_and_correlates_better():
         pd.DataFrame({"time": months.repeat(n), "score": s, "label": s > 0.8}) for n, s in ((true, 0.9), (noise, 0.4))
     )
     reference = Sheet.of(pd.DataFrame({"month": months, "y": true}), "cdc.csv")
-    report = sweep_thresholds(posts.reset_index(), reference, threshold_check("month", "y", None, [], (1, 12)))
+    report = sweep_thresholds(posts.reset_index(), single_series(reference, "month", "y", None, []), (1, 12))
     table = report["thresholds"].set_index("threshold")
     assert table.loc[0.5, ["f1", "r"]].tolist() == pytest.approx([1, 1])
     assert table.loc[0.3, "r"] < 0.5 and table.loc[0.3, "f1"] == pytest.approx(80 / 124)

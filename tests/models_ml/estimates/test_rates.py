@@ -46,7 +46,8 @@ def by_user(frame, names):
 
 def test_activity_counts_queries_not_clicks_and_home_follows_the_mode_rule(keep):
     log = keep(
-        searches("settled", 8), searches("settled", 8, "1001", "2021-02-11"), searches("settled", 14, "02139", "2021-02-12"),
+        searches("settled", 8), searches("settled", 8, "1001", "2021-02-11"),
+        searches("settled", 14, "02139", "2021-02-12"),
         searches("clicker", 15, url="a.com"), searches("clicker", 15, url="b.com"),
         searches("unplaced", 9), searches("unplaced", 21, "", "2021-02-11"),
         *(searches("roamer", 10, f"9000{n}", f"2021-02-1{n}") for n in range(5)),
@@ -111,7 +112,7 @@ def tallies(**homes):
     )
 
 
-PEOPLE = sheet(ZCTA=["01001", "01002", "01003", "01004"], Population=["1,000", "3000", "500", "40"], State="MA")
+PEOPLE = sheet(ZCTA=["01001", "01002", "01003", "01004"], Population=["1000.0", "3000", "500", "40"], State="MA")
 
 
 def test_rates_are_corrected_for_coverage_and_totals_weigh_by_population():
