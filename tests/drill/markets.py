@@ -70,7 +70,7 @@ class ProlificMarket(Market):
     channel = "prolific"
     terms = {}
     operations = list(ROUTES.values())
-    made_after_losing = {"list_studies": "create_study"}
+    made_after_losing = {"list_studies": "create_study", "get_submission": "pay_bonus"}
 
     def begin(self, launch):
         while launch.remote_id and self.standin.has_room(launch.remote_id):

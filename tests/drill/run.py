@@ -4,6 +4,8 @@ import contextlib
 import multiprocessing
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -14,8 +16,9 @@ from labeling.crowd import launches, remote, reviews
 from labeling.crowd.budget import OverBudget, budget_of, set_budget, total_of
 from labeling.crowd.channels import CHANNELS
 from labeling.crowd.forms import read_terms
-from labeling.crowd.models import Launch, Payment, new_token
+from labeling.crowd.models import Launch, Payment, Submission, new_token
 from labeling.crowd.mturk import client as mturk_client
+from labeling.crowd.mturk.page import hit_page
 from labeling.crowd.prolific import client as prolific_client
 from labeling.crowd.sync import sync, unsettled_launches
 from labeling.desk.annotators import set_excluded
@@ -36,7 +39,9 @@ STUDY = {
     "consensus": {"method": "threshold", "positive_votes": 2},
 }
 BACKGROUND_FAULTS = 0.04
-TIMEOUT_SECONDS = 0.5
+SHARE_IN_PROCESSES = 0.1
+CRASHES = ("crash", "late_crash")
+TIMEOUT_SECONDS = 1
 
 
 class Aim(NamedTuple):
@@ -54,10 +59,11 @@ AIMS = [
 
 
 def prepare(monkeypatch):
-    """Makes time-outs short. The clients are made here, so that no forked worker has to load them again."""
+    """Makes time-outs short. The clients and templates are loaded here, so that no forked worker has to load them again."""
     monkeypatch.setattr(remote, "TIMEOUT_SECONDS", TIMEOUT_SECONDS)
     mturk_client.connect(live=True)
     prolific_client.connect()
+    hit_page(check_spec(STUDY, "drill"), [])
 
 
 class Run:
@@ -92,19 +98,30 @@ class Run:
         if earlier := self.market.made_after_losing.get(self.aim.operation):
             standin.fail(earlier, "late_drop", "late_drop")
         planned = standin.fault_for
-        standin.fault_for = lambda operation: self.fault_for(operation, planned(operation))
+        standin.fault_for = lambda operation: self.fault_for(operation, planned)
         standin.kill_caller = lambda: [process.kill() for process in self.processes if process.pid]
         try:
             yield
         finally:
             del standin.fault_for, standin.kill_caller
 
-    def fault_for(self, operation, fault):
-        if not fault and not self.is_calm and self.chance.random() < BACKGROUND_FAULTS:
-            fault = self.chance.choice(FAULTS)
+    def fault_for(self, operation, next_planned):
+        """Only a process can be killed, so a planned crash waits for one, and no other is drawn without one."""
+        can_crash = bool(self.processes)
+        waits = operation == self.aim.operation and self.aim.fault in CRASHES and not can_crash
+        fault = None if waits else next_planned(operation)
+        if not fault and not self.is_calm and self.chance.random() < BACKGROUND_FAULTS * (1 + can_crash):
+            fault = self.chance.choice([kind for kind in FAULTS if can_crash or kind not in CRASHES])
         if fault:
             self.faults[operation, fault] += 1
         return fault
+
+    def at_once(self, act, count):
+        """Threads are much cheaper, so processes are kept for the turns in which one may be killed."""
+        crash_is_due = self.aim.fault in CRASHES and self.standin.planned[self.aim.operation]
+        in_processes = self.random.random() < SHARE_IN_PROCESSES or crash_is_due
+        (self.in_processes if in_processes else self.in_threads)(act, count)
+        self.standin.wait_until_idle()
 
     def in_processes(self, act, count):
         connections.close_all()
@@ -114,14 +131,25 @@ class Run:
         for process in self.processes:
             process.join()
         self.require(all(process.exitcode <= 0 for process in self.processes), "a process raised an exception")
-        self.standin.wait_until_idle()
+        self.processes = []
+
+    def in_threads(self, act, count):
+        def act_and_disconnect():
+            try:
+                act()
+            finally:
+                connections.close_all()
+
+        with ThreadPoolExecutor(count) as pool:
+            for outcome in [pool.submit(act_and_disconnect) for _ in range(count)]:
+                outcome.result()
 
     def double_click(self, act):
         def click():
             with contextlib.suppress(InputError):
                 act()
 
-        self.in_processes(click, 2)
+        self.at_once(click, 2)
 
     def start(self):
         self.study = create_study(check_spec(STUDY, "drill"), self.owner, simulated=True)
@@ -144,9 +172,9 @@ class Run:
         self.launch.refresh_from_db()
         if owner_step:
             owner_step()
-        self.in_processes(self.upkeep, self.random.choice([1, 2]))
+        self.at_once(self.upkeep, self.random.choice([1, 2]))
         if self.standin.delayed:
-            self.in_processes(self.upkeep, 1)
+            self.at_once(self.upkeep, 1)
         self.standin.land_delayed()
         self.launch.refresh_from_db()
         self.market.work(self.launch)
@@ -170,12 +198,15 @@ class Run:
     def review(self):
         waiting, token = self.collected(), new_token()
         for submission in waiting[:1]:
-            self.double_click(lambda: reviews.give_bonus(submission, self.owner, 25, "Thanks", token=token))  # noqa: B023
+            self.double_click(partial(self.give_bonus, submission.pk, token))
             set_excluded(submission.annotator, self.owner, True)
         for submission in waiting[1:2]:
             category = next(iter(CHANNELS[self.launch.channel].rejection_categories), "")
             reviews.reject(submission, self.owner, "No effort was made. " * 6, category)
         reviews.approve(self.launch, self.owner)
+
+    def give_bonus(self, submission_id, token):
+        reviews.give_bonus(Submission.objects.get(pk=submission_id), self.owner, 25, "Thanks", token=token)
 
     def interrupt(self):
         if self.launch.channel == "prolific":
@@ -192,7 +223,7 @@ class Run:
         """One more item makes sure that there is something out to stop."""
         for submission in self.launch.submissions.filter(state="approved").order_by("-pk")[:1]:
             set_excluded(submission.annotator, self.owner, True)
-        self.in_processes(self.upkeep, 1)
+        self.at_once(self.upkeep, 1)
         launches.stop(self.launch, self.owner)
 
     def wind_down(self):

@@ -16,7 +16,7 @@ SITE = "http://127.0.0.1:8000"
 SUBJECT = re.compile(r'<p class="subject" dir="auto">(.*?)</p>', re.DOTALL)
 
 
-def launch(items, channel, budget=10_000, token=None, **terms):
+def launch(items, channel, /, budget=10_000, token=None, **terms):
     """Launches the batch of these items, and does the first round of upkeep."""
     batch = items[0].task.batch
     batch.refresh_from_db()
@@ -34,8 +34,12 @@ def synced(launch, rounds=1):
     return launch
 
 
+def subjects(page):
+    return [html.unescape(text) for text in SUBJECT.findall(page)]
+
+
 def hit_texts(mturk, hit_id):
-    return [html.unescape(text) for text in SUBJECT.findall(mturk.page_of(hit_id))]
+    return subjects(mturk.page_of(hit_id))
 
 
 def hand_in(mturk, assignment, choose, question="q"):

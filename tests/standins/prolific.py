@@ -130,7 +130,8 @@ class ProlificStandIn(StandIn):
         return dict(study)
 
     def get_study(self, study_id):
-        return dict(self.find(self.studies, study_id))
+        study = self.find(self.studies, study_id)
+        return {**study, "total_cost": study["total_available_places"] * self.unit_cost(study)}
 
     def change_study(self, study_id, total_available_places):
         study = self.find(self.studies, study_id)

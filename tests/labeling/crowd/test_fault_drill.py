@@ -1,0 +1,20 @@
+"""A slice of the drill. `python -m benchmarks.fault_drill` runs all of it."""
+
+import pytest
+
+from tests.drill.run import AIMS, Run, prepare
+
+SLICE = [
+    ("CreateHITWithHITType", "late_crash"),
+    ("SendBonus", "hang"),
+    ("create_study", "delay"),
+    ("pay_bonus", "late_crash"),
+]
+
+
+@pytest.mark.parametrize("aim", SLICE, ids="-".join)
+def test_a_launch_survives_its_faults(transactional_db, mturk, prolific, clock, monkeypatch, aim):
+    prepare(monkeypatch)
+    run = Run([known[1:] for known in AIMS].index(aim), {"mturk": mturk, "prolific": prolific}, clock)
+    assert run.play() == []
+    assert run.faults[aim]

@@ -1,0 +1,180 @@
+import pytest
+
+from labeling.crowd import launches, reviews
+from labeling.crowd.budget import spending
+from labeling.crowd.prolific.arrivals import arrive
+from labeling.desk.batches import pause_batch
+from labeling.desk.models import Answer
+from models_ml.errors import InputError
+from tests.fixtures import add_batch
+from tests.standins.people import label_visit, launch, synced
+
+
+@pytest.fixture
+def launched(study):
+    """Three places, each of two items for $0.30 and a fee of $0.13."""
+    return launch(add_batch(study, 2), "prolific", items=2)
+
+
+@pytest.fixture
+def take_part(prolific):
+    def take(launched, person, choice="yes", most=None):
+        submission_id, _ = prolific.start(launched.remote_id, person)
+        submission = arrive(launched, person, launched.remote_id, submission_id)
+        label_visit(submission, lambda text: choice, most)
+        if most is None:
+            prolific.complete(submission_id, launched.completion_code)
+        synced(launched)
+        submission.refresh_from_db()
+        return submission
+
+    return take
+
+
+def status(prolific):
+    (study,) = prolific.studies.values()
+    return study["status"]
+
+
+def test_a_launch_publishes_one_study_and_reserves_its_price(launched, prolific):
+    study = prolific.studies[launched.remote_id]
+    assert (study["status"], study["total_available_places"], study["reward"]) == ("ACTIVE", 3, 30)
+    assert launched.reserved == prolific.funds - prolific.available() == 129
+
+
+def test_prolifics_own_price_replaces_a_low_estimate_and_must_fit_the_budget(study, prolific):
+    launched = launch(add_batch(study, 2), "prolific", items=2, fee_percent="0", budget=100)
+    assert status(prolific) == "UNPUBLISHED" and "This needs $0.39" in launched.problem
+
+
+@pytest.mark.parametrize("fault", ["late_drop", "delay", "drop"])
+def test_a_creation_without_a_reply_makes_one_study(study, prolific, clock, fault):
+    prolific.fail("create_study", fault)
+    launched = synced(launch(add_batch(study, 2), "prolific"))
+    prolific.land_delayed()
+    clock.advance(minutes=6)
+    assert synced(launched).state == "open" and status(prolific) == "ACTIVE"
+
+
+@pytest.mark.parametrize(
+    ("change", "terms", "cause"),
+    [
+        ({}, {"pay": "0.05"}, r"pays \$6.00 an hour, and Prolific's floor is \$8.00"),
+        ({"currency": "GBP"}, {}, "workspace holds GBP"),
+        ({"funds": 100}, {}, r"holds only \$1.00"),
+    ],
+)
+def test_a_launch_that_could_not_work_is_refused_with_the_cause(study, prolific, change, terms, cause):
+    vars(prolific).update(change)
+    with pytest.raises(InputError, match=cause):
+        launch(add_batch(study, 2), "prolific", **terms)
+    assert prolific.studies == {}
+
+
+def test_pause_resume_enlarge_and_stop_reach_prolific(launched, prolific, owner, clock):
+    seen = []
+    for change in (launches.pause, launches.resume, lambda *who: launches.set_places(*who, 5), launches.stop):
+        change(launched, owner)
+        synced(launched)
+        seen.append(status(prolific))
+    assert seen == ["PAUSED", "ACTIVE", "ACTIVE", "AWAITING REVIEW"]
+    assert (prolific.studies[launched.remote_id]["total_available_places"], launched.reserved) == (5, 215)
+    clock.advance(minutes=6)
+    assert (synced(launched).state, launched.reserved) == ("closed", 0)
+
+
+def test_a_pause_made_on_prolific_is_not_undone(launched, prolific, clock):
+    prolific.move_study(launched.remote_id, "PAUSE")
+    clock.advance(minutes=6)
+    assert (synced(launched, rounds=2).state, status(prolific)) == ("paused", "PAUSED")
+
+
+def test_pausing_the_batch_pauses_the_study(launched, prolific):
+    pause_batch(launched.batch)
+    assert (synced(launched).state, status(prolific)) == ("paused", "PAUSED")
+
+
+def test_only_ids_that_prolific_confirms_are_admitted(launched, prolific):
+    submission_id, _ = prolific.start(launched.remote_id, "ann")
+    study_id = launched.remote_id
+    for ids in [("bob", study_id, submission_id), ("ann", "other", submission_id), ("ann", study_id, "unknown")]:
+        with pytest.raises(InputError, match="does not list you"):
+            arrive(launched, *ids)
+    assert not launched.submissions.exists()
+    assert (
+        arrive(launched, "ann", study_id, submission_id).visit == arrive(launched, "ann", study_id, submission_id).visit
+    )
+
+
+def test_someone_with_a_place_can_start_and_be_paid_after_stop(launched, prolific, owner, clock):
+    submission_id, _ = prolific.start(launched.remote_id, "ann")
+    launches.stop(launched, owner)
+    clock.advance(minutes=6)
+    assert synced(launched).state == "stopping"
+    assert len(label_visit(arrive(launched, "ann", launched.remote_id, submission_id))) == 2
+    prolific.complete(submission_id, launched.completion_code)
+    assert (synced(launched).state, launched.reserved) == ("closed", 43)
+    clock.advance(hours=24)
+    synced(launched)
+    assert prolific.books == [("reward", submission_id, 30, 13)]
+
+
+@pytest.mark.parametrize("how", ["returned", "timed_out"])
+def test_a_place_that_is_given_up_frees_its_items_and_keeps_its_answers(launched, prolific, take_part, clock, how):
+    submission = take_part(launched, "ann", most=1)
+    if how == "returned":
+        prolific.give_back(submission.remote_id)
+    else:
+        clock.advance(minutes=31)
+    assert synced(launched).submissions.get().state == how
+    assert sorted(launched.batch.tasks.values_list("taken", flat=True)) == [0, 1]
+    assert Answer.objects.get().counted and not launched.payments.exists()
+
+
+def test_work_returned_after_it_was_handed_in_is_no_longer_owed(launched, prolific, take_part):
+    prolific.give_back(take_part(launched, "ann").remote_id)
+    assert synced(launched).payments.get().state == "void"
+
+
+def test_split_items_enlarge_the_study(make_study, prolific, take_part):
+    launched = launch(add_batch(make_study(consensus={"method": "threshold"}), 2), "prolific", items=2)
+    for person, choice in {"ann": "yes", "bob": "yes", "cat": "no"}.items():
+        take_part(launched, person, choice)
+    assert (prolific.studies[launched.remote_id]["total_available_places"], launched.reserved) == (4, 172)
+
+
+def test_a_rejection_needs_a_person_a_long_message_and_a_ground(launched, prolific, take_part, owner):
+    submission, message = take_part(launched, "ann"), "Every answer was given in under a second. " * 3
+    for arguments in [(None, message, "OTHER"), (owner, "Too quick", "OTHER"), (owner, message, "DISAGREED")]:
+        with pytest.raises(InputError):
+            reviews.reject(submission, *arguments)
+    reviews.reject(submission, owner, message, "TOO_QUICKLY")
+    synced(launched)
+    assert prolific.submissions[submission.remote_id]["status"] == "REJECTED"
+    assert not Answer.objects.filter(counted=True).exists()
+
+
+def test_an_unknown_bonus_waits_for_a_person(launched, prolific, take_part, owner, clock):
+    submission = take_part(launched, "ann")
+    bonus = reviews.give_bonus(submission, owner, 100, "Thanks", token="first-form")
+    prolific.fail("pay_bonus", "late_error")
+    synced(launched, rounds=3)
+    bonus.refresh_from_db()
+    assert (bonus.state, prolific.calls["pay_bonus"]) == ("unknown", 1)
+    assert bonus.note == "Bonuses that Prolific lists for this submission: $1.00."
+    with pytest.raises(InputError, match="Settle that one first"):
+        reviews.give_bonus(submission, owner, 100, "Thanks", token="second-form")
+    with pytest.raises(InputError, match="on its way"):
+        reviews.settle_unknown(bonus, owner, was_paid=False)
+    reviews.settle_unknown(bonus, owner, was_paid=True)
+    assert spending(launched.study)["paid"] == 143
+
+
+def test_a_refused_bonus_gives_its_money_back(launched, prolific, take_part, owner):
+    left = spending(launched.study)["left"]
+    bonus = reviews.give_bonus(take_part(launched, "ann"), owner, 100, "Thanks", token="a-form-token")
+    prolific.funds = 0
+    synced(launched)
+    bonus.refresh_from_db()
+    assert (bonus.state, spending(launched.study)["left"]) == ("void", left)
+    assert "Insufficient funds" in bonus.note
