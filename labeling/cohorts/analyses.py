@@ -6,7 +6,7 @@ from labeling.cohorts import forms
 from labeling.findings.forms import AnalysisForm
 from labeling.findings.registry import Options, analysis
 from labeling.jobs.progress import Progress
-from labeling.studies.access import Can, abilities
+from labeling.studies.access import Can
 from labeling.studies.models import Study
 from models_ml.errors import InputError
 
@@ -18,26 +18,26 @@ if TYPE_CHECKING:
 SECTION = "Cohorts and concerns"
 
 
-def cohort_analysis(name: str, title: str, form: type[AnalysisForm]) -> Any:
-    return analysis(name, title, form, kind="search", section=SECTION)
+def cohort_analysis(name: str, title: str, form: type[AnalysisForm], ability: Can = Can.READ) -> Any:
+    return analysis(name, title, form, kind="search", section=SECTION, ability=ability)
 
 
-@cohort_analysis("match_cohorts", "Match the cohorts", forms.MatchForm)
+@cohort_analysis("match_cohorts", "Match the cohorts", forms.MatchForm, Can.MANAGE)
 def match(study: Study, options: Options, progress: Progress) -> "Report":
     """Pair each user who showed the intent late with an early one from the same place who searches as much."""
     from labeling.cohorts.library import match_cohorts
 
     settings = study.spec.cohorts.changed(options)
-    return match_cohorts(study, owner(study, progress), settings, options["populations"], options["crosswalk"])
+    return match_cohorts(study, progress.job.user, settings, options["populations"], options["crosswalk"])
 
 
-@cohort_analysis("find_clusters", "Find clusters", forms.ClusterForm)
+@cohort_analysis("find_clusters", "Find clusters", forms.ClusterForm, Can.MANAGE)
 def cluster(study: Study, options: Options, progress: Progress) -> "Report":
     """Group topic URLs by the queries that they share, and open the groups for labeling. Filed clusters stay as they
     are; unfiled ones are replaced."""
     from labeling.cohorts.clustering import find_clusters
 
-    return find_clusters(study, owner(study, progress), study.spec.cohorts.changed(options), options["resolution"])
+    return find_clusters(study, progress.job.user, study.spec.cohorts.changed(options), options["resolution"])
 
 
 @cohort_analysis("concern_ratios", "Concerns of late against early", forms.ConcernForm)
@@ -98,11 +98,3 @@ def concern_inputs(study: Study, options: Options, progress: Progress) -> "tuple
     clicks = click_reader(study).topic_clicks(comparer.cohorts)
     progress(0.4, "Comparing")
     return comparer, clicks, taxonomy
-
-
-def owner(study: Study, progress: Progress) -> Any:
-    """Any reader may run an analysis, but these change the study. A command has no user, and may."""
-    user = progress.job.user
-    if user and Can.MANAGE not in abilities(study, user):
-        raise InputError("This changes the study, so only an owner can run it.")
-    return user

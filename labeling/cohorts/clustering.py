@@ -39,25 +39,39 @@ def find_clusters(study: Study, user: Any, settings: CohortSettings, resolution:
     with transaction.atomic():
         if set(filed.values_list("url", flat=True)) != filed_urls:
             raise InputError("Someone filed a cluster meanwhile, so nothing was changed. Find the clusters again.")
-        retire(study, Cluster.objects.of(study).unfiled())
-        clusters = add_clusters(study, user, topic, large, "Clusters of the co-click graph.")
+        replace_unfiled(study, user, topic, large)
         audit(study, user, "Found clusters", report.notes[0])
     report.notes += [
-        f"The {len(clusters):,} clusters of {smallest} or more URLs are open for labeling.",
+        f"The {large.nunique():,} clusters of {smallest} or more URLs are open for labeling.",
         f"They rest on {'the matched cohorts’' if cohorts else 'everyone’s'} clicks, without the intent URLs. "
         f"Withheld: {topic.withheld_urls:,} URLs that fewer than {floors(study).url_users} of these users clicked.",
     ]
     return report
 
 
+def replace_unfiled(study: Study, user: Any, topic: TopicClicks, labels: pd.Series) -> None:
+    """A cluster that was found again stays as it is, so that nobody has to label it twice."""
+    unfiled = Cluster.objects.of(study).unfiled()
+    rows = read_frame(ClusterUrl.objects.filter(cluster__in=unfiled.exclude(item=None)), "cluster_id", "url")
+    known = {frozenset(urls): pk for pk, urls in rows.groupby("cluster_id")["url"]}
+    found = {label: frozenset(urls.index) for label, urls in labels.groupby(labels)}
+    same = {label: known[urls] for label, urls in found.items() if urls in known}
+    retire(study, unfiled.exclude(pk__in=same.values()))
+    if len(same) < len(found):
+        add_clusters(study, user, topic, labels[~labels.isin(same)], "Clusters of the co-click graph.")
+
+
 def split_cluster(cluster: Cluster, user: Any) -> list[Cluster]:
-    """Put the cluster's parts in its place, filed as it was, and open them for labeling."""
+    """Put the cluster's parts in its place, filed as it was, and open them for labeling.
+
+    A URL that has since turned out to show the intent, or fallen under the privacy floor, is in no part.
+    """
     study = cluster.study
     topic = click_reader(study).for_clustering(stored_cohorts(study), floors(study))
     urls = read_frame(cluster.urls.all(), "url")["url"]
     pairs = topic.pairs[topic.pairs["url"].isin(urls)]
-    if pairs["url"].nunique() < len(urls):
-        raise InputError(f"{cluster} cannot be split, since the log has too few clicks on some of its URLs.")
+    if pairs["url"].nunique() <= len(urls) / 2:
+        raise InputError(f"{cluster} cannot be split, since the log has too few clicks on most of its URLs.")
     parts = split_urls(pairs, study.spec.cohorts.weighting, study.spec.seed)
     if parts.nunique() < 2:
         raise InputError(f"{cluster} does not split: the same queries lead to all of its URLs.")

@@ -55,7 +55,7 @@ def retire(study: Study, clusters: QuerySet[Cluster]) -> None:
 
 def opinions(study: Study, clusters: Iterable[Cluster]) -> dict[int, list[Answer]]:
     """The answers that count, by the cluster's id."""
-    by_item = {cluster.item_id: cluster.pk for cluster in clusters}
+    by_item = {cluster.item_id: cluster.pk for cluster in clusters if cluster.item_id}
     found = defaultdict(list)
     if companion := companion_of(study):
         answers = Answer.objects.of(companion).valid().filter(item_id__in=by_item).select_related("annotator")

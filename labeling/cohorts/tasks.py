@@ -15,5 +15,9 @@ def split(progress: Progress, study_id: int, cluster_id: int) -> dict[str, Any]:
     url = reverse("cohorts:clusters", args=[cluster.study.slug])
     if cluster.retired:
         return {"message": f"{cluster} has been split or replaced already.", "url": url}
-    keys = ", ".join(part.key for part in split_cluster(cluster, progress.job.user))
-    return {"message": f"{cluster} is now the clusters {keys}, which are open for labeling.", "url": url}
+    parts = split_cluster(cluster, progress.job.user)
+    message = (
+        f"{cluster} is now the clusters {', '.join(part.key for part in parts)}, which are open for labeling. "
+        f"They hold {sum(part.size for part in parts):,} of its {cluster.size:,} URLs."
+    )
+    return {"message": message, "url": url}

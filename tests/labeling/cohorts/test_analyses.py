@@ -9,7 +9,7 @@ from labeling.findings.results import exhibit_table
 from labeling.findings.running import analyse_here
 from labeling.jobs.running import run_here
 from models_ml.errors import InputError
-from tests.fixtures import add_member
+from tests.fixtures import add_member, sign_in
 from tests.labeling.cohorts.simulated_study import simulated_study
 
 
@@ -36,6 +36,8 @@ def test_a_mixed_cluster_is_split_and_replaced_at_the_desk(make_study, owner, tm
     study, _, _ = simulated_study(make_study, tmp_path)
     analyse_here(study, "find_clusters", {"resolution": 0.01}, owner)
     whole = Cluster.objects.of(study).get()
+    analyse_here(study, "find_clusters", {"resolution": 0.01}, owner)
+    assert Cluster.objects.of(study).get() == whole, "a cluster that is found again keeps its answers"
     one, again, other = (sample_urls(whole, study.spec.privacy, annotator) for annotator in (1, 1, 2))
     assert (len(set(one)), one) == (30, again)
     assert set(one) != set(other)
@@ -49,10 +51,10 @@ def test_a_mixed_cluster_is_split_and_replaced_at_the_desk(make_study, owner, tm
 
 
 @pytest.mark.parametrize("name", ["match_cohorts", "find_clusters"])
-def test_a_researcher_cannot_replace_the_cohorts_or_clusters(make_study, name):
+def test_a_researcher_cannot_replace_the_cohorts_or_clusters(make_study, client, name):
     study = make_study("vaccine-intent")
-    with pytest.raises(InputError, match="only an owner"):
-        analyse_here(study, name, {}, add_member(study, "reader", "researcher"))
+    sign_in(client, add_member(study, "reader", "researcher"))
+    assert client.post(f"/studies/{study.slug}/findings/new/{name}/").status_code == 403
 
 
 @pytest.mark.parametrize(

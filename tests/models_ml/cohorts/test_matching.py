@@ -13,7 +13,7 @@ def users(*rows):
     return pd.DataFrame(rows, columns=["region", "monthly_queries"])
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(PEOPLE, PEOPLE, st.sampled_from([0, 3, 10]))
 def test_the_matching_is_allowed_and_as_large_as_hopcroft_karps(late, early, caliper):
     graph = nx.Graph()

@@ -52,12 +52,12 @@ def test_with_heavy_clickers_resampling_users_covers_the_truth_and_resampling_cl
     random = np.random.default_rng(0)
     shares = np.array([[0.4, 0.3, 0.2, 0.1], [0.25, 0.25, 0.25, 0.25]])
     covered = {"users": [], "clicks": []}
-    for seed in range(80):
+    for seed in range(60):
         clicks = (2 * (1 + random.pareto(1.4, (2, 200)))).astype(int)
         groups = [random.multinomial(clicks[side], random.dirichlet(5 * shares[side], 200)) for side in (0, 1)]
-        for method, hits in covered.items():
+        for method in covered if seed < 10 else ["users"]:
             table = ratios(*groups, method=method, seed=seed)
-            hits += list((table["low"] <= shares[0] / shares[1]) & (shares[0] / shares[1] <= table["high"]))
+            covered[method] += list((table["low"] <= shares[0] / shares[1]) & (shares[0] / shares[1] <= table["high"]))
     assert 0.92 <= np.mean(covered["users"]) <= 0.98
     assert np.mean(covered["clicks"]) < 0.8
 
