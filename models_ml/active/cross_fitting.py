@@ -9,7 +9,7 @@ from models_ml.text.model import Examples
 
 
 def deal_by_key(pool: Pool, examples: Examples) -> list[np.ndarray]:
-    """The positions in each fold. They come from duplicate keys alone, so copies stay together and no label has a say."""
+    """The positions in each fold. Only duplicate keys decide, so copies stay together and no label has a say."""
     distinct, rank = np.unique(examples.keys, return_inverse=True)
     if len(distinct) < 2:
         raise InputError("All the labeled texts are copies of one another. Label more, then retrain.")

@@ -13,7 +13,7 @@ from models_ml.text.decision import gains
 from models_ml.text.model import Examples, take
 from models_ml.text.ngrams import count_ngrams, inverse_frequencies, tf_idf
 
-SAMPLE_SIZE = 5000
+SAMPLE_SIZE = 2000
 
 
 def fair_sample(keys: np.ndarray, size: int) -> np.ndarray:

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from models_ml.text.model import Features
+from models_ml.graph.models.optimiser import one_thread
+from models_ml.text.model import Arrays, Examples, Features
 from models_ml.text.network import NetworkModel
 from models_ml.text.paper_tokens import paper_tokens
 from models_ml.text.vectors import PADDING, learn_vectors, pack_words, word_ids
@@ -57,7 +58,7 @@ def _halve(values: torch.Tensor) -> torch.Tensor:
 
 
 class WordCNN(NetworkModel):
-    epochs, batch_size, fewest_steps = 10, 64, 80
+    epochs, batch_size = 10, 64
     length = 40
 
     def read_corpus(self, texts: Sequence[str]) -> Features:
@@ -71,8 +72,12 @@ class WordCNN(NetworkModel):
     def network(self, class_count: int) -> nn.Module:
         return Convolutions(self.corpus["vectors"], class_count)
 
-    def optimizer(self, network: nn.Module, steps: int) -> tuple[Any, Any]:
-        return torch.optim.Adam(network.parameters(), lr=0.001, fused=True), lambda step: 1 / (1 + 0.003 * step)
+    def learning_rate(self, step: int, steps: int) -> float:
+        return 0.001 / (1 + 0.003 * step)
+
+    def fit(self, examples: Examples, class_count: int) -> Arrays:
+        with one_thread():
+            return super().fit(examples, class_count)
 
     def _features(self, sentences: Sequence[Sequence[str]]) -> Features:
         return {"token_ids": word_ids(sentences, self.corpus["words"], self.length)}

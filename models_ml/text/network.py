@@ -2,15 +2,17 @@
 
 import math
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from models_ml.graph.models.optimiser import Adam, best_device
 from models_ml.text.model import Arrays, Examples, Features, TextModel
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+DEVICE = best_device()
+# A few hundred labels would make so few full batches that training ended before anything was learned.
+FEWEST_BATCHES = 8
 
 
 class NetworkModel(TextModel):
@@ -19,8 +21,6 @@ class NetworkModel(TextModel):
     is_slow = True
     epochs: int
     batch_size: int
-    # A few hundred labels make so few batches that the usual epochs would end before anything is learned.
-    fewest_steps: int
 
     @property
     def padding(self) -> int:
@@ -31,24 +31,19 @@ class NetworkModel(TextModel):
         """An untrained network from token ids to scores."""
 
     @abstractmethod
-    def optimizer(self, network: nn.Module, steps: int) -> tuple[Any, Any]:
-        """The optimizer, and the function from a step to the factor on its learning rate."""
+    def learning_rate(self, step: int, steps: int) -> float: ...
 
     def fit(self, examples: Examples, class_count: int) -> Arrays:
         torch.manual_seed(self.context.seed)
         network = self.network(class_count).to(DEVICE).train()
-        batches = self._batches(len(examples.targets))
-        optimizer, rate = self.optimizer(network, len(batches))
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
+        optimiser = Adam(network)
+        ids = examples.features["token_ids"]
         targets = torch.as_tensor(examples.targets, dtype=torch.long, device=DEVICE)
         weights = torch.as_tensor(examples.balanced_weights(), device=DEVICE)
+        batches = self._batches(self._lengths(ids))
         for step, rows in enumerate(batches):
-            scores = network(self._tensor(examples.features["token_ids"][rows]))
-            losses = nn.functional.cross_entropy(scores, targets[rows], reduction="none")
-            optimizer.zero_grad()
-            (losses * weights[rows]).mean().backward()
-            optimizer.step()
-            schedule.step()
+            losses = nn.functional.cross_entropy(network(self._tensor(ids[rows])), targets[rows], reduction="none")
+            optimiser.step((losses * weights[rows]).mean(), self.learning_rate(step, len(batches)))
             self.context.tick(step / len(batches), "Training")
         learned = {name: values.cpu().numpy() for name, values in network.state_dict().items()}
         return {**learned, "class_count": np.array(class_count)}
@@ -59,20 +54,28 @@ class NetworkModel(TextModel):
         network.to(DEVICE).eval()
         ids = features["token_ids"]
         scores = np.empty((len(ids), int(learned["class_count"])))
-        by_length = np.argsort((ids != self.padding).sum(axis=1), kind="stable")
+        by_length = np.argsort(self._lengths(ids), kind="stable")
         with torch.inference_mode():
             for start in range(0, len(ids), 128):
                 rows = by_length[start : start + 128]
                 scores[rows] = network(self._tensor(ids[rows])).cpu().numpy()
         return scores
 
-    def _batches(self, count: int) -> list[np.ndarray]:
+    def _batches(self, lengths: np.ndarray) -> list[np.ndarray]:
+        """Texts of roughly one length go together, which halves the work spent on padding."""
         rng = np.random.default_rng(self.context.seed)
-        per_epoch = math.ceil(count / self.batch_size)
-        epochs = self.context.settings.epochs or max(self.epochs, math.ceil(self.fewest_steps / per_epoch))
-        return [rows for _ in range(epochs) for rows in np.array_split(rng.permutation(count), per_epoch)]
+        count = len(lengths)
+        per_epoch = max(math.ceil(count / self.batch_size), min(FEWEST_BATCHES, math.ceil(count / 8)))
+        batches = []
+        for _ in range(self.context.settings.epochs or self.epochs):
+            epoch = np.array_split(np.argsort((1 + lengths) * rng.lognormal(0, 0.3, count)), per_epoch)
+            batches += [epoch[index] for index in rng.permutation(per_epoch)]
+        return batches
+
+    def _lengths(self, ids: np.ndarray) -> np.ndarray:
+        return (ids != self.padding).sum(axis=1)
 
     def _tensor(self, ids: np.ndarray) -> torch.Tensor:
-        """The batch without the columns that are all padding."""
-        longest = max(1, (ids != self.padding).sum(axis=1).max())
-        return torch.as_tensor(ids[:, :longest], dtype=torch.long, device=DEVICE)
+        """The batch without most of its padding. Torch prepares each new shape afresh, so lengths are rounded up."""
+        length = 8 * math.ceil(max(1, self._lengths(ids).max()) / 8)
+        return torch.as_tensor(ids[:, :length], dtype=torch.long, device=DEVICE)

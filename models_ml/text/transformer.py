@@ -20,6 +20,7 @@ MOST_TOKENS = 128
 class MeanPooled(nn.Module):
     def __init__(self, body: Any, padding: int, class_count: int) -> None:
         super().__init__()
+        body.pooler = None  # The mean takes its place.
         self.body, self.padding = body, padding
         self.head = nn.Linear(body.config.hidden_size, class_count)
 
@@ -30,7 +31,7 @@ class MeanPooled(nn.Module):
 
 
 class FineTuned(NetworkModel):
-    epochs, batch_size, fewest_steps = 3, 16, 60
+    epochs, batch_size = 3, 16
 
     @property
     def uses_pretrained(self) -> bool:
@@ -52,10 +53,8 @@ class FineTuned(NetworkModel):
     def network(self, class_count: int) -> nn.Module:
         return MeanPooled(self._pretrained(AutoModel).float(), self.padding, class_count)
 
-    def optimizer(self, network: nn.Module, steps: int) -> tuple[Any, Any]:
-        groups = [{"params": network.body.parameters()}, {"params": network.head.parameters(), "lr": 1e-3}]
-        warm_up = max(1, steps // 10)
-        return torch.optim.AdamW(groups, lr=5e-5), lambda step: min((step + 1) / warm_up, 1 - step / steps)
+    def learning_rate(self, step: int, steps: int) -> float:
+        return 5e-5 * min(10 * (step + 1) / steps, 1 - step / steps)
 
     @cached_property
     def _tokenizer(self) -> Any:
