@@ -15,5 +15,7 @@ def main() -> None:
         # No settings are loaded, so these start quickly and leave no data folder behind.
         management.load_command_class("annotator", name).run_from_argv(sys.argv)
         return
+    if name == "demo":
+        os.environ.setdefault("TALLYLOOP_HOME", "~/.tallyloop-demo")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
     management.execute_from_command_line(sys.argv)

@@ -7,11 +7,15 @@ import tempfile
 
 scratch = tempfile.mkdtemp(prefix="tallyloop-tests-")
 atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+redis = os.environ.get("TALLYLOOP_TEST_REDIS_URL", "")
 os.environ.update(
+    OMP_NUM_THREADS="1",
+    OPENBLAS_NUM_THREADS="1",
     TALLYLOOP_HOME=scratch,
     TALLYLOOP_URL="",
     DATABASE_URL=os.environ.get("TALLYLOOP_TEST_DATABASE_URL", ""),
-    REDIS_URL=os.environ.get("TALLYLOOP_TEST_REDIS_URL", ""),
+    # Each parallel test process has a queue of its own.
+    REDIS_URL=redis and f"{redis}/{os.environ.get('PYTEST_XDIST_WORKER', 'gw0').removeprefix('gw')}",
 )
 
 from annotator.settings import *  # noqa: E402, F403

@@ -18,7 +18,7 @@ from labeling.jobs.registry import KINDS
 logger = logging.getLogger(__name__)
 
 
-def enqueue(name: str, study_id: int | None = None, *, user: Any = None, delay: float = 0, **arguments: Any) -> Job:
+def enqueue(name: str, study_id: int | None = None, /, *, user: Any = None, delay: float = 0, **arguments: Any) -> Job:
     """Queue a job, or return the same job if it is still waiting. It is sent once the transaction commits."""
     job = new_job(name, study_id, user, arguments)
     if waiting := sql.first(Job, "state = 'queued' AND key = %s", job.key):

@@ -109,7 +109,7 @@ def heartbeat(job: Job) -> Iterator[None]:
 
 
 def run_here(
-    name: str, study_id: int | None = None, *, user: Any = None, echo: Echo | None = None, **arguments: Any
+    name: str, study_id: int | None = None, /, *, user: Any = None, echo: Echo | None = None, **arguments: Any
 ) -> Job:
     """Run a job in this process, as a command does, and raise its error if it fails."""
     job = new_job(name, study_id, user, arguments)

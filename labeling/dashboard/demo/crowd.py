@@ -1,0 +1,68 @@
+"""Simulated annotators. They consent, lease and answer through the same functions as people."""
+
+import random
+from collections.abc import Callable
+
+from labeling.corpus.models import Batch, Item
+from labeling.desk.annotators import give_consent, obstacle, outside_annotator
+from labeling.desk.answers import submit_answer
+from labeling.desk.leases import next_lease
+from labeling.desk.models import Annotator, Channel
+from labeling.quality.refresh import refresh
+from labeling.studies.questions import Values
+from labeling.studies.spec import StudySpec
+
+# How often each is right about an ordinary item. The last is hardly reading.
+SKILLS = (0.97, 0.95, 0.94, 0.92, 0.9, 0.87, 0.82, 0.5)
+HARD_SHARE = 0.1
+HARD_SKILL = 0.7
+NO_VOTE_SHARE = 0.02
+
+Truth = Callable[[Item], str]
+
+
+def label_batch(batch: Batch, truth: Truth) -> None:
+    """Answer until the batch needs nothing more. Exclusions and extra votes can reopen it on the way."""
+    study = batch.study
+    team = {
+        outside_annotator(study, Channel.SIMULATED, f"simulated-{number}"): skill
+        for number, skill in enumerate(SKILLS, 1)
+    }
+    for annotator in team:
+        give_consent(annotator, study.spec.consent_version)
+    while True:
+        answered = 0
+        while turn := sum(answer_one(annotator, skill, truth) for annotator, skill in team.items()):
+            answered += turn
+        refresh(study)
+        if not answered:
+            return
+        for annotator in team:
+            annotator.refresh_from_db(fields=["excluded_at"])
+
+
+def answer_one(annotator: Annotator, skill: float, truth: Truth) -> bool:
+    lease = None if obstacle(annotator) else next_lease(annotator)
+    if lease is None:
+        return False
+    spec, item = annotator.study.spec, lease.item
+    # Some items are hard for everyone, so mistakes come together, as people's do.
+    if random.Random(item.external_id).random() < HARD_SHARE:
+        skill = min(skill, HARD_SKILL)
+    chance = random.Random(f"{annotator.external_id}:{item.external_id}")
+    wrong = [name for name in spec.classes if name != truth(item)]
+    believed = truth(item) if chance.random() < skill else chance.choice(wrong)
+    submit_answer(annotator, lease, fill_form(spec, believed, chance), chance.lognormvariate(1 + 1.5 * skill, 0.4))
+    return True
+
+
+def fill_form(spec: StudySpec, believed: str, chance: random.Random) -> Values:
+    options = spec.label_question.options
+    no_vote = [option.id for option in options if not option.vote]
+    fitting = [option.id for option in options if option.vote == believed]
+    choice = chance.choice(no_vote if no_vote and chance.random() < NO_VOTE_SHARE else fitting)
+    values: Values = {spec.label_question.id: choice}
+    for question in spec.questions:
+        if question.id not in values and question.options and question.is_asked(values):
+            values[question.id] = chance.choice(question.option_ids)
+    return values

@@ -1,0 +1,74 @@
+"""The two bundled studies, taken through the whole loop on generated data."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from labeling.cohorts.demo import fill_cohorts
+from labeling.corpus.models import Item
+from labeling.dashboard.demo.crowd import Truth, label_batch
+from labeling.desk.batches import open_batch
+from labeling.findings.demo import fill_search_findings, fill_text_findings
+from labeling.imports.uploads import import_path
+from labeling.jobs.running import run_here
+from labeling.quality.refresh import refresh
+from labeling.studies.models import Study
+from labeling.studies.tags import figure
+from models_ml.cohorts.simulate import SimulatedConcerns
+from models_ml.files.writing import write_table
+from models_ml.logs.simulate import SimulatedLog
+from models_ml.text.simulate import simulate_tweets
+
+ROUNDS = 2
+
+Say = Callable[[str], None]
+
+
+def run_search_study(study: Study, owner: Any, say: Say) -> None:
+    simulated = SimulatedLog()
+    concerns = SimulatedConcerns(simulated.people, seed=study.spec.seed)
+    say(import_frame(study, pd.concat([simulated.log(), concerns.log()]), "simulated_searches.parquet", owner))
+    urls, queries = simulated.urls, simulated.queries
+    with_intent = {*urls.loc[urls["intent"], "url"], *queries.loc[queries["intent"], "query"]}
+    [negative] = set(study.spec.classes) - {study.spec.positive}
+
+    def truth(item: Item) -> str:
+        return study.spec.positive if item.text in with_intent else negative
+
+    run_rounds(study, owner, truth, say)
+    findings = fill_search_findings(study, simulated, owner) + fill_cohorts(study, simulated, concerns, owner)
+    say(f"Made {len(findings)} analyses: rates, a map, cohorts and concerns.")
+
+
+def run_text_study(study: Study, owner: Any, say: Say) -> None:
+    tweets = simulate_tweets()
+    known_to_researcher = tweets.drop(columns=["truth", "when", "chance"])
+    say(import_frame(study, known_to_researcher, "simulated_tweets.csv", owner))
+    truths = dict(zip(tweets["id"], tweets["truth"], strict=True))
+    run_rounds(study, owner, lambda item: truths[item.external_id], say)
+    run_here("learning.label_corpus", study.pk, user=owner)
+    say(f"Made {len(fill_text_findings(study, tweets, owner))} analyses: counts, a time series and the prevalence.")
+
+
+def import_frame(study: Study, rows: pd.DataFrame, name: str, owner: Any) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(rows, Path(folder) / name)
+        return (import_path(study, Path(folder) / name, owner).result or {})["message"]
+
+
+def run_rounds(study: Study, owner: Any, truth: Truth, say: Say) -> None:
+    for number in range(1, ROUNDS + 1):
+        batch = study.batches.latest("number")
+        open_batch(batch, owner)
+        label_batch(batch, truth)
+        agreement = refresh(study).figures["agreement"]["figures"]
+        say(f"Round {number}: simulated annotators labeled {batch.size:,} items.")
+        say("  Agreement: " + ", ".join(f"{one['title']} {figure(one['value'])}" for one in agreement))
+        run = study.runs.get(number=run_here("learning.retrain", study.pk, user=owner).result["run"])
+        say(f"  Held-out scores: {', '.join(f'{name} {figure(value)}' for name, value in run.scores.items())}")
+    batch = study.batches.latest("number")
+    open_batch(batch, owner)
+    say(f"{batch} is open for you, with {batch.size:,} items.")
