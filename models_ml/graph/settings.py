@@ -30,8 +30,8 @@ class GraphSettings(Section):
     )
     min_top: int = Field(default=1000, ge=10, description="K, the depth of ranking that is used, is at least this.")
     max_top: int = Field(default=5000, ge=10, description="The most URLs that are scored in one region.")
-    neighbours: int = Field(
-        default=20_000, ge=0, description="The most nodes that a region's model reads besides those that it scores."
+    neighbours: float = Field(
+        default=1.5, ge=0, description="Surrounding nodes that a model reads for each node that it scores or learns."
     )
     workers: int = Field(
         default=4, ge=1, description="The most workers that share a run. One more joins for every ten regions."

@@ -32,7 +32,7 @@ class Plan(BaseModel):
 
 def train_regions(run: Run, labels: pd.DataFrame, progress: Callable[[float, str], None]) -> list[RegionResult]:
     """Every region's result, by name. This worker does whatever no other has taken, so it needs none of them."""
-    study, privacy, folder = run.study, floors(run.study), _folder(run)
+    study, privacy, folder = run.study, floors(run.study), regions_folder(run)
     regions = [region["name"] for region in ranking_of(study).shown_regions(privacy)]
     plan = Plan(regions=regions, settings=study.spec.graph, rules=study.spec.search.url_rules, privacy=privacy)
     folder.mkdir()
@@ -47,7 +47,7 @@ def train_regions(run: Run, labels: pd.DataFrame, progress: Callable[[float, str
 
 def train_free_regions(run: Run, progress: Callable[[float, str], None], wait: bool = False) -> None:
     """With `wait`, also sees each claimed region finished, and takes over any whose worker has died."""
-    folder, ranking = _folder(run), ranking_of(run.study)
+    folder, ranking = regions_folder(run), ranking_of(run.study)
     plan = Plan.model_validate_json((folder / "plan.json").read_text())
     knowledge = Knowledge(pd.read_parquet(folder / "labels.parquet"), plan.rules, plan.privacy)
     for number, region in enumerate(plan.regions):
@@ -58,6 +58,6 @@ def train_free_regions(run: Run, progress: Callable[[float, str], None], wait: b
                 save_result(train_region(ranking.graph(region), knowledge, plan.settings, run.seed), target)
 
 
-def _folder(run: Run) -> Path:
-    # A cancelled run's number is used again, but never its id, so a late worker cannot write into the next run.
-    return run.folder / f"regions-{run.pk}"
+def regions_folder(run: Run) -> Path:
+    # A cancelled run's number is used again, so its time keeps a late worker from writing into the next run.
+    return run.folder / f"regions-{run.created_at.timestamp() * 1000:.0f}"

@@ -32,8 +32,7 @@ def train(run: Run, progress: Progress) -> None:
     run.notes = notes_on(regions, len(ranking_of(study).regions) - len(regions), study.spec.graph.min_labels)
     if not propose(run, scored[~scored["is_labeled"]], audit):
         run.notes.append("Every URL that may be shown is labeled or in a batch, so no batch is proposed.")
-    ids = item_ids(study, discoveries)
-    write_model_labels(study, pooled, ids)
+    write_model_labels(study, pooled, item_ids(study, discoveries))
 
     sampled = random_share_figures(study, labels, pooled)
     run.model, run.labels = models.most_common(1)[0][0], len(labels)
@@ -43,5 +42,5 @@ def train(run: Run, progress: Progress) -> None:
         "random_share": sampled,
         "scored": len(pooled),
         "discovered": len(discoveries),
-        "audit": ids[audit].tolist(),
+        "audit": audit.tolist(),
     }

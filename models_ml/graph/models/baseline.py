@@ -72,7 +72,7 @@ def _smooth(field: Field, examples: Examples, scores: np.ndarray) -> np.ndarray:
     places = field.places(examples.nodes)
     start = scores.copy()
     start[places] += examples.weights * (examples.labels[:, None] - start[places])
-    # A node with few neighbours leans more on itself, and one with none keeps its score.
+    # A node with few neighbours leans more on itself.
     degrees = np.diff(field.walk.indptr).astype(np.float32)[:, None]
     smoothed = start
     for _ in range(10):
@@ -90,11 +90,13 @@ def _solve(multiply: Operator, wanted: np.ndarray, steps: int = 40) -> np.ndarra
     solution, residual, direction = np.zeros_like(wanted), wanted, wanted
     error = start = np.square(residual).sum(axis=0)
     for _ in range(steps):
+        # A column rests once it is solved, so that no trial's result depends on another's labels.
+        is_open = error > 1e-3 * start
+        if not is_open.any():
+            break
         product = multiply(direction)
-        stride = error / ((direction * product).sum(axis=0) + 1e-12)
+        stride = is_open * error / ((direction * product).sum(axis=0) + 1e-12)
         solution, residual = solution + stride * direction, residual - stride * product
         previous, error = error, np.square(residual).sum(axis=0)
-        if (error <= 1e-3 * start).all():
-            break
         direction = residual + error / (previous + 1e-12) * direction
     return solution

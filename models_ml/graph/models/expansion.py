@@ -28,8 +28,8 @@ def expand(
 
     The validation figures and the model are those of the first part.
     """
-    settings = GraphSettings(model=model, neighbours=PART_SIZE)
-    graph = Graph(rows=lambda rows: adjacency[rows], texts=lambda rows: texts[rows].tolist())
+    settings = GraphSettings(model=model)
+    graph = Graph.from_arrays(texts, adjacency)
     examples = split_into_folds(nodes, labels, settings.trials, seed)
     scores, validation = np.empty(len(texts)), {}
     for part in np.array_split(np.arange(len(texts)), -(-len(texts) // PART_SIZE)):

@@ -20,10 +20,14 @@ class Graph:
     rows: Callable[[np.ndarray], sparse.csr_array]  # those nodes' rows of the weighted adjacency matrix
     texts: Callable[[np.ndarray], Sequence[str]]
 
+    @classmethod
+    def from_arrays(cls, texts: np.ndarray, adjacency: sparse.csr_array) -> "Graph":
+        return cls(lambda nodes: adjacency[nodes], lambda nodes: texts[nodes].tolist())
+
 
 @dataclass(frozen=True)
 class Field:
-    """Nodes with their texts, and one step of a random walk among them (each row sums to 1, or 0 if isolated)."""
+    """Nodes with their texts, and one step of a random walk among them (an isolated node steps to itself)."""
 
     nodes: np.ndarray  # their numbers in the graph, rising
     characters: np.ndarray
@@ -49,8 +53,9 @@ def build_field(graph: Graph, targets: np.ndarray, budget: int) -> Field:
     edges = rows[:, nodes].astype(np.float32)
     # Click counts span orders of magnitude, and a hub says little about any one of its neighbours.
     edges.data = np.sqrt(edges.data / (1 + degrees[edges.indices]), dtype=np.float32)
-    edges.data /= np.repeat(edges.sum(axis=1), np.diff(edges.indptr))
-    return Field(nodes, byte_matrix(graph.texts(nodes)), edges, _degree_traits(edges, degrees))
+    is_isolated = np.diff(edges.indptr) == 0
+    walk = _as_walk(edges + sparse.diags_array(is_isolated, dtype=np.float32, format="csr"))
+    return Field(nodes, byte_matrix(graph.texts(nodes)), walk, _degree_traits(walk, degrees))
 
 
 def _degree_traits(walk: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
@@ -75,18 +80,35 @@ def _receptive_nodes(graph: Graph, targets: np.ndarray, budget: int) -> np.ndarr
 
 def _heaviest_neighbours(rows: sparse.csr_array, fanout: int, known: np.ndarray) -> np.ndarray:
     """New nodes, every row's first choice before any row's second, so that a cut is shared among the rows."""
-    entries, places = first_per_row(rows, -rows.data, fanout)
+    entries, places = _first_per_row(rows, -rows.data, fanout)
     choices = rows.indices[entries[np.argsort(places, kind="stable")]]
     choices = choices[~np.isin(choices, known)]
     return choices[np.sort(np.unique(choices, return_index=True)[1])]
 
 
-def first_per_row(rows: sparse.csr_array, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _first_per_row(rows: sparse.csr_array, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The `count` stored entries of each row with the lowest keys, and each one's place in its row."""
     owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     places = np.arange(rows.nnz) - rows.indptr[owners]
     wanted = places < count
     return np.lexsort((keys, owners))[wanted], places[wanted]
+
+
+def heaviest_steps(walk: sparse.csr_array, count: int) -> sparse.csr_array:
+    """The walk along only each node's `count` heaviest edges."""
+    return _as_walk(thinned(walk, -walk.data, count))
+
+
+def thinned(rows: sparse.csr_array, keys: np.ndarray, count: int) -> sparse.csr_array:
+    """Keeps the `count` stored entries of each row that have the lowest keys."""
+    kept, _ = _first_per_row(rows, keys, count)
+    starts = np.concatenate([[0], np.minimum(np.diff(rows.indptr), count).cumsum()])
+    return sparse.csr_array((rows.data[kept], rows.indices[kept], starts), shape=rows.shape)
+
+
+def _as_walk(edges: sparse.csr_array) -> sparse.csr_array:
+    edges.data /= np.repeat(edges.sum(axis=1), np.diff(edges.indptr))
+    return edges
 
 
 def spread(walk: sparse.sparray, values: np.ndarray, weights: Sequence[float]) -> np.ndarray:

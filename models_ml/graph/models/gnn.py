@@ -7,16 +7,18 @@ from torch.nn import functional
 from models_ml.graph.models.convolutions import Cone, GraphLayers, first_layer_inputs
 from models_ml.graph.models.encoder import train_encoder
 from models_ml.graph.models.examples import Examples, Ranking
-from models_ml.graph.models.field import Field, standardised
+from models_ml.graph.models.field import Field, heaviest_steps, standardised
 from models_ml.graph.models.optimiser import Adam, best_device, one_thread
 from models_ml.graph.models.positions import node_positions
 
-PRETRAINING_STEPS = 30
+# The first convolution averages all neighbours, once. The other two, which run at every step, take the heaviest.
+NEIGHBOURS = 8
+PRETRAINING_STEPS = 25
 MAX_STEPS = 50
 MIN_STEPS = 15
 PATIENCE = 5
-RATE = 0.006
-DECAY = 0.06
+RATE = 0.004
+DECAY = 0.1
 
 
 class Gnn:
@@ -32,6 +34,7 @@ class Gnn:
         encoded = (encoded - encoded.mean(axis=0)) / (encoded.std(axis=0).mean() + 1e-6)
         features = np.hstack([encoded, self.positions, 2 * field.traits])
         self.inputs = first_layer_inputs(features, field.walk, self.device)
+        self.walk = heaviest_steps(field.walk, NEIGHBOURS)
         self.layers = self._new_layers(1)
         self.is_pretrained = ranking is not None
         if ranking is not None:
@@ -75,7 +78,7 @@ class Gnn:
     def _pretrain(self, ranking: Ranking) -> None:
         cone, optimiser, heights = self._cone(ranking.nodes), Adam(self.layers), self._tensor(ranking.heights)
         for _ in range(PRETRAINING_STEPS):
-            optimiser.step(functional.mse_loss(self.layers(cone)[:, 0], heights), RATE)
+            optimiser.step(functional.mse_loss(self.layers(cone)[:, 0], heights), 2 * RATE)
 
     def _branch(self, trials: int) -> None:
         """Gives each trial layers of its own, which start from the pre-trained ones if there are any."""
@@ -87,7 +90,7 @@ class Gnn:
         return GraphLayers(trials, self.inputs.shape[1]).to(self.device)
 
     def _cone(self, nodes: np.ndarray) -> Cone:
-        return Cone.around(self.field.places(nodes), self.field.walk, self.inputs)
+        return Cone.around(self.field.places(nodes), self.walk, self.inputs)
 
     def _tensor(self, values: np.ndarray) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.device)

@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from models_ml.graph.models.convolutions import Hop
-from models_ml.graph.models.field import Graph, first_per_row
+from models_ml.graph.models.field import Graph, thinned
 
 LENGTH = 200
 SYMBOLS = 102
@@ -29,9 +29,7 @@ def sample_neighbourhood(graph: Graph, nodes: np.ndarray, random: np.random.Gene
     steps: list[tuple[np.ndarray, sparse.csr_array]] = []
     for _ in range(3):
         rows = graph.rows(nodes).astype(np.float32)
-        kept, _ = first_per_row(rows, random.random(rows.nnz), NEIGHBOURS)
-        rows.data[np.setdiff1d(np.arange(rows.nnz), kept)] = 0
-        rows.eliminate_zeros()
+        rows = thinned(rows, random.random(rows.nnz), NEIGHBOURS)
         wider = np.union1d(nodes, rows.indices)
         steps.insert(0, (np.searchsorted(wider, nodes), rows[:, wider]))
         nodes = wider

@@ -4,14 +4,17 @@ import numpy as np
 
 from models_ml.graph.models.field import Field, spread
 
-SIZE = 96
+MIN_SIZE = 64
+MAX_SIZE = 192
 HOP_WEIGHTS = (0.3, 1, 1, 1, 1)
 
 
 def node_positions(field: Field, seed: int) -> np.ndarray:
-    """(nodes, SIZE): the leading principal components of the n-grams around each node, strongest first."""
+    """The leading principal components of the n-grams around each node, strongest first."""
     ngrams = field.ngrams
-    directions = np.random.default_rng(seed).standard_normal((ngrams.shape[1], SIZE), np.float32)
+    # A larger graph has more communities to tell apart.
+    size = min(max(len(field) // 100, MIN_SIZE), MAX_SIZE)
+    directions = np.random.default_rng(seed).standard_normal((ngrams.shape[1], size), np.float32)
     for _ in range(2):
         components, _ = _components(spread(field.walk, ngrams @ directions, HOP_WEIGHTS))
         directions = ngrams.T @ spread(field.walk.T, components, HOP_WEIGHTS)

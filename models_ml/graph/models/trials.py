@@ -80,7 +80,8 @@ def _opinions(
 
 
 def _field(graph: Graph, nodes: np.ndarray, ranking: Ranking | None, settings: GraphSettings) -> Field:
-    return build_field(graph, nodes if ranking is None else np.union1d(nodes, ranking.nodes), settings.neighbours)
+    targets = nodes if ranking is None else np.union1d(nodes, ranking.nodes)
+    return build_field(graph, targets, round(settings.neighbours * len(targets)))
 
 
 def _best_models(validation: dict[str, np.ndarray]) -> list[str]:
