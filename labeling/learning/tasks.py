@@ -1,5 +1,6 @@
 from typing import Any
 
+import labeling.learning.graphs.tasks  # noqa: F401
 from labeling.jobs.progress import Progress
 from labeling.jobs.registry import job
 from labeling.learning import rounds, runs
