@@ -16,15 +16,16 @@ KINDS = {
 }
 
 
-def false_alarms(kind: str, pairs: int, guarded: bool) -> float:
+def false_alarms(kind: str, pairs: int, guarded: bool, lags: int = 7) -> float:
     random = np.random.default_rng(0)
 
     def series() -> pd.Series:
         return pd.Series(KINDS[kind](random.normal(size=len(DAYS))), DAYS)
 
-    return float(np.mean([granger(series(), series(), 7, guarded).p < 0.05 for _ in range(pairs)]))
+    return float(np.mean([granger(series(), series(), lags, guarded).p < 0.05 for _ in range(pairs)]))
 
 
 if __name__ == "__main__":
     for name in KINDS:
-        print(f"{name}: {false_alarms(name, 2000, True):.3f}, textbook test {false_alarms(name, 2000, False):.3f}")
+        week, default, textbook = (false_alarms(name, 1000, *test) for test in ((True, 7), (True, 19), (False, 7)))
+        print(f"{name}: {week:.3f} with 7 lags, {default:.3f} with 19; the textbook test with 7, {textbook:.3f}")

@@ -64,7 +64,11 @@ def scored_population(study: Study, name: str, **columns: str) -> pd.DataFrame:
     items["label"] = (items["value"] == name).astype(float).where(is_known)
     # Counting the labels that arrived, not the draws, keeps an import's weight right while some are outstanding.
     items["inclusion"] = is_known.groupby(items["stratum"]).transform("mean")
-    return items.assign(score=_scores(study, items, name), predicted=items["model"] == name)
+    scores = _scores(study, items, name)
+    # A graph model names a class only for the URLs that it discovers.
+    return items.assign(
+        score=scores, predicted=scores >= 0.5 if study.spec.kind == "search" else items["model"] == name
+    )
 
 
 def _scores(study: Study, items: pd.DataFrame, name: str) -> pd.Series:

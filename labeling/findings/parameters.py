@@ -154,7 +154,7 @@ class SeriesForm(TwoTablesForm):
         required=False,
         min_value=1,
         max_value=366,
-        help_text="By default 7 days, 2 weeks or a month.",
+        help_text="In periods. By default, up to the longest lag.",
     )
     scale = forms.ChoiceField(label="Draw as", choices=choices("z-score", "0-100"), initial="z-score")
     arima = forms.BooleanField(label="Find the ARIMA order too", required=False)

@@ -26,10 +26,11 @@ def lines(table: pd.DataFrame, x: str, columns: list[str], y_title: str) -> Char
     long = table.set_index(x)[columns].rename_axis(index="x", columns="series").stack().rename("y").reset_index()
     is_time = pd.api.types.is_datetime64_any_dtype(table[x])
     horizontal = {"type": "temporal", "scale": {"type": "utc"}, "title": None} if is_time else {}
+    legend = {"orient": "top"} if len(columns) > 1 else None
     encoding = {
         "x": _number("x", x) | horizontal,
         "y": _number("y", y_title),
-        "color": {"field": "series", "sort": columns, "title": None, "legend": {"orient": "top"}},
+        "color": {"field": "series", "type": "nominal", "sort": columns, "title": None, "legend": legend},
     }
     mark = {"type": "line", "point": len(table) <= MOST_ROWS, "strokeWidth": 2}
     return _chart(long, mark=mark, encoding=encoding, height=HEIGHT)

@@ -55,7 +55,7 @@ def count_posts(posts: pd.DataFrame, counting: Counting) -> Report:
     if "time" in posts and posts["time"].notna().any():
         posts = posts.assign(season=seasons(posts["time"], counting.season_months))
         if outside := posts["season"].isna().sum():
-            report.notes.append(f"Left out: {outside:,} posts with no time, or between seasons.")
+            report.notes.append(f"Posts with no time or between seasons, left out: {outside:,}.")
         posts = posts.dropna(subset="season")
         if posts.empty:
             raise InputError("No post falls within a season. Check findings.season_months in the study file.")
@@ -94,7 +94,9 @@ def _over_time(posts: pd.DataFrame, season_months: tuple[int, int]) -> list[Exhi
 
 def _over_places(posts: pd.DataFrame, counting: Counting) -> Report:
     located = _located(posts.assign(state=states_of_places(posts["place"], posts.get("country"))))
-    report = Report(notes=[f"Left out by place: {len(posts) - len(located):,} posts that name no US state."])
+    report = Report(
+        notes=[f"Posts that name no US state, left out of the tables by place: {len(posts) - len(located):,}."]
+    )
     if located.empty:
         return report
     background = counting.background

@@ -142,10 +142,10 @@ def _notes(overall: pd.Series, withheld: int, monthly: pd.DataFrame, geography: 
     notes = [
         f"{overall['rate']:.1%} showed the intent (95% interval {overall['low']:.1%} to {overall['high']:.1%}), "
         f"over {overall['areas']:,} areas with {overall['active_users']:,.0f} active users a month.",
-        f"Withheld, and left out of every total: {withheld:,} areas with under {geography.floor} users or residents.",
+        f"Areas with under {geography.floor} users or residents, withheld and left out of every total: {withheld:,}.",
     ]
     if unknown := monthly["home"][monthly["area"].isna()].nunique():
-        notes.append(f"Left out: {unknown:,} places in the log that the table of populations does not list.")
+        notes.append(f"Places in the log that the table of populations does not list, left out: {unknown:,}.")
     return notes
 
 
@@ -153,7 +153,7 @@ def _warnings(areas: pd.DataFrame, geography: Geography) -> list[str]:
     warnings = []
     if over := areas["over_one"].sum():
         warnings.append(
-            f"{over:,} areas have a rate over 1 (see over_one). The rate divides everyone who ever showed the intent "
+            f"Areas with a rate over 1 (see over_one): {over:,}. The rate divides everyone who ever showed the intent "
             "by a monthly mean of active users, so it runs high where users come and go."
         )
     if geography.populations is None:

@@ -20,7 +20,7 @@ from models_ml.estimates.sheets import Sheet, column_pair, filtered
 from models_ml.files.roles import quoted
 
 MOST_DAYS = 366
-GRANGER_LAGS: dict[Period, int] = {"day": 7, "week": 2, "month": 1}
+PERIODS_PER_LAG = 8
 SCALES = {"z-score": series.z_scores, "0-100": series.scale_to_100}
 
 
@@ -114,17 +114,25 @@ def _averaged(aligned: Aligned) -> Aligned:
 def _figures(raw: Aligned, check: SeriesCheck) -> pd.DataFrame:
     """A row for each region. Granger's test takes the raw series, since smoothing would set off false alarms."""
     smoothed, step = raw.smoothed(check.smooth_days), DAYS[raw.period]
+    lags = check.granger_lags or _granger_lags(raw, check.max_lag_days)
     rows = []
     for region in raw.estimates:
         early, late = smoothed.estimates[region], smoothed.reference[region]
         lag = series.best_lag(early, late, check.max_lag_days // step)
-        test = granger(raw.estimates[region], raw.reference[region], check.granger_lags or GRANGER_LAGS[raw.period])
+        test = granger(raw.estimates[region], raw.reference[region], lags)
         rows.append(
             {"region": region, "lag_days": lag.steps * step, **lag.correlation._asdict()}
             | {"spearman": spearman(early, late.shift(-lag.steps)).r, "r_without_lag": pearson(early, late).r}
+            | {"granger_lags": lags}
             | {"granger_p": test.p, "granger_p_chi2": test.p_chi2, "granger_p_lr": test.p_likelihood_ratio}
         )
     return pd.DataFrame(rows)
+
+
+def _granger_lags(raw: Aligned, max_lag_days: int) -> int:
+    """As far back as the search for a lag, if the series can bear it. The best lag itself would bias the test."""
+    shared = (raw.estimates.notna() & raw.reference.notna()).any(axis=1).sum()
+    return int(max(1, min(max_lag_days // DAYS[raw.period], shared // PERIODS_PER_LAG)))
 
 
 def _overall(raw: Aligned, check: SeriesCheck) -> Report:

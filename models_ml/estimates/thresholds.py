@@ -31,7 +31,8 @@ def sweep_thresholds(posts: pd.DataFrame, reference: Series, season_months: tupl
     if table["f1"].notna().any():
         by_f1 = table[["threshold", "f1", "r"]]
         exhibits.append(Exhibit("f1", "Correlation against F1", by_f1, charts.scatter(by_f1, "f1", "r")))
-    return Report(exhibits, ["A threshold chosen for its correlation here needs other data to confirm it."])
+    span = f"Across thresholds, r runs from {table['r'].min():.3f} to {table['r'].max():.3f}."
+    return Report(exhibits, [span, "A threshold chosen for its correlation here needs other data to confirm it."])
 
 
 def _at(threshold: float, posts: pd.DataFrame, reference: Series, season_months: tuple[int, int]) -> dict[str, float]:

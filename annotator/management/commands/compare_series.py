@@ -21,7 +21,7 @@ class Command(ReportCommand):
         parser.add_argument("--cumulative", action=BooleanOptionalAction, help="the reference is a running total")
         parser.add_argument("--smooth-days", type=int, default=7, metavar="N")
         parser.add_argument("--max-lag-days", type=int, default=21, metavar="N")
-        parser.add_argument("--granger-lags", type=int, metavar="N", help="default: 7 days, 2 weeks or 1 month")
+        parser.add_argument("--granger-lags", type=int, metavar="N", help="periods; by default, up to the longest lag")
         add_seasons(parser)
         parser.add_argument("--scale", choices=["z-score", "0-100"], default="z-score")
         parser.add_argument("--arima", action="store_true", help="also find the ARIMA order of the fit's errors")

@@ -43,7 +43,7 @@ def test_places_are_divided_by_the_background_and_the_rest_are_counted():
     assert report["by_state"].set_index("state")["positive_rate"].to_dict() == {"OK": 0.04, "TX": 0.02}
     assert report["by_region"].set_index("region")["positive_rate"].to_dict() == {"Region 3": 0.1, "Region 6": 0.024}
     assert len(report["by_state_season"]) == 2
-    assert "1 posts that name no US state" in " ".join(report.notes)
+    assert "left out of the tables by place: 1." in " ".join(report.notes)
 
 
 def test_a_place_in_another_country_is_no_state():

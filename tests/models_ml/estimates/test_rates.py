@@ -135,7 +135,7 @@ def test_no_output_depends_on_a_suppressed_area():
     geography = Geography.read("zip", 50, PEOPLE, None)
     one = estimate_rates(tallies(z1001=(200, 200, 40), z1003=(49, 49, 2), z1004=(60, 60, 0)), geography)
     other = estimate_rates(tallies(z1001=(200, 200, 40), z1003=(20, 30, 19), z1004=(90, 90, 80)), geography)
-    assert one.notes == other.notes and "2 areas with under 50" in one.notes[1]
+    assert one.notes == other.notes and one.notes[1].endswith("left out of every total: 2.")
     for exhibit in one.exhibits:
         pd.testing.assert_frame_equal(exhibit.table, other[exhibit.name])
 

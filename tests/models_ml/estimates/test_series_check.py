@@ -31,7 +31,7 @@ def test_each_regions_lag_is_found_in_any_shape_of_reference(reference, options)
     regions = report["regions"].set_index("region")
     assert regions["lag_days"].to_dict() == {"Ohio": 10, "Utah": 4}
     assert regions["r"].tolist() == pytest.approx([1, 1])
-    assert regions.loc["Utah", "granger_p"] < 0.001
+    assert (regions["granger_p"] < 0.001).all()
     assert report["unmatched"]["key"].tolist() == ["GU"]
 
 
