@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -28,12 +31,12 @@ class Snapshot:
         compiler = rows.query.get_compiler(connection=self.database)
         return compiler.results_iter(tuple_expected=True, chunked_fetch=True, chunk_size=2000)
 
-    def frames(self, rows: QuerySet, **columns: str) -> Iterator[pd.DataFrame]:
-        """Chunks with these columns (name=field) of Python objects; one empty chunk if there are no rows."""
+    def frames(self, rows: QuerySet, **columns: Any) -> Iterator[pd.DataFrame]:
+        """Chunks with these columns (name=field) of plain values; one empty chunk if there are no rows."""
         parts = self.parts(rows.values_list(*columns.values()))
-        yield pd.DataFrame(next(parts, []), columns=list(columns), dtype=object)
-        for part in parts:
-            yield pd.DataFrame(part, columns=list(columns), dtype=object)
+        for part in chain([next(parts, [])], parts):
+            cells = np.array(part, dtype=object).reshape(len(part), len(columns))
+            yield pd.DataFrame(cells, columns=list(columns), dtype=object)
 
 
 @contextmanager

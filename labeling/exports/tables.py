@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import TextField
+from django.db.models import IntegerField, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from labeling.corpus.models import Source
@@ -53,15 +52,14 @@ def items(scope: Scope) -> Chunks:
         return
     reports = scope.snapshot.rows(Source.objects.filter(study=scope.study, published=True).values_list("report"))
     others = list(dict.fromkeys(name for (report,) in reports for name in report.get("columns", ())))
-    rows = scope.items.annotate(extra_text=Cast("extra", TextField()))
-    for chunk in _item_chunks(scope, rows, time="time", place="place", extra="extra_text"):
+    for chunk in _item_chunks(scope, scope.items, time=_as_text("time"), place="place", extra=_as_text("extra")):
         extras = [json.loads(text or "{}") for text in chunk.pop("extra")]
         own = pd.DataFrame(extras, columns=others, index=chunk.index, dtype="str")
         own = own.rename(columns={name: f"{name} (imported)" for name in chunk.columns})
         yield pd.concat([chunk.assign(time=_times(chunk["time"])), own], axis=1)
 
 
-def _item_chunks(scope: Scope, rows: Any, **columns: str) -> Chunks:
+def _item_chunks(scope: Scope, rows: QuerySet, **columns: str | Cast) -> Chunks:
     kind = {"kind": "kind"} if scope.study.spec.kind == "search" else {}
     for chunk in scope.snapshot.frames(rows, key="pk", item="external_id", **scope.text_column(), **kind, **columns):
         yield scope.shown(chunk).drop(columns="key")
@@ -89,10 +87,12 @@ def answers(scope: Scope) -> Chunks:
 
 
 def _answer_chunks(scope: Scope) -> Chunks:
-    rows = Answer.objects.of(scope.study).annotate(values_text=Cast("values", TextField())).order_by("pk")
-    own = {name: name for name in ("choice", "seconds", "counted", "superseded")}
-    renamed = {"key": "item_id", "item": "item__external_id", "annotator": "annotator_id", "time": "created_at"}
-    chunks = scope.snapshot.frames(rows, **own, **renamed, values="values_text", **scope.text_column("item__text"))
+    own = {name: name for name in ("choice", "seconds")}
+    flags = {name: Cast(name, IntegerField()) for name in ("counted", "superseded")}
+    links = {"key": "item_id", "item": "item__external_id", "annotator": "annotator_id"}
+    columns = {**own, **flags, **links, **scope.text_column("item__text")}
+    rows = Answer.objects.of(scope.study).order_by("pk")
+    chunks = scope.snapshot.frames(rows, time=_as_text("created_at"), values=_as_text("values"), **columns)
     return (scope.shown(chunk).astype({"annotator": "int64"}) for chunk in chunks)
 
 
@@ -141,8 +141,13 @@ def annotators(scope: Scope) -> Chunks:
     yield pd.DataFrame(rows, columns=columns, dtype=object).astype({"excluded": bool})
 
 
+def _as_text(field: str) -> Cast:
+    """A column is parsed far faster as a whole than the driver would parse it value by value."""
+    return Cast(field, TextField())
+
+
 def _times(moments: pd.Series) -> pd.Series:
-    return pd.to_datetime(moments, utc=True).astype("datetime64[us, UTC]")
+    return pd.to_datetime(moments, utc=True, format="ISO8601").astype("datetime64[us, UTC]")
 
 
 def finished(scope: Scope, chunks: Chunks) -> Chunks:

@@ -5,6 +5,7 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 from django.db import connection, transaction
+from django.db.models.expressions import RawSQL
 
 from labeling.corpus.models import Item
 from labeling.imports.reading import Reading, database_times
@@ -110,7 +111,9 @@ def look_up(reading: Reading, field: str, keys: pd.Series, wanted: str) -> dict:
     items = Item.objects.filter(study=reading.study).order_by()
     found = []
     for part in chunks(keys.unique().tolist()):
-        found += items.filter(**{f"{field}__in": part}).values_list("pk", field, wanted)
+        # The ORM would spend longer on each key than the database does.
+        listed = RawSQL(", ".join(["%s"] * len(part)), part)
+        found += items.filter(**{f"{field}__in": listed}).values_list("pk", field, wanted)
     return {key: value for _, key, value in sorted(found, reverse=True)}
 
 

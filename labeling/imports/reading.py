@@ -49,4 +49,4 @@ class Reading:
 def database_times(times: pd.Series) -> list[str | None]:
     """UTC moments as both databases take them, without a Python datetime for each."""
     text = pa.array(times.dt.tz_convert(None)).cast(pa.timestamp("us")).cast(pa.string())
-    return [moment and moment.removesuffix(".000000") for moment in text.to_pylist()]
+    return text.to_pandas().str.removesuffix(".000000").to_numpy(object, na_value=None).tolist()

@@ -13,7 +13,7 @@ from models_ml.files import limits
 from models_ml.files.source import Source
 
 CHUNK_ROWS = 50_000
-CHUNK_CHARACTERS = 4 * 1024**2
+CHUNK_CHARACTERS = 2 * 1024**2
 SURROGATE = re.compile("[\ud800-\udfff]")
 TOTAL = re.compile("(?:Grand )?(?:Totals?|TOTALS?):?")
 HALF_CHARACTER = "it holds half an emoji, or bytes in another encoding than the file's start. Save the file as UTF-8."

@@ -1,12 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from labeling.command import PlainCommand
+from labeling.command import DatabaseCommand
 from labeling.studies.access import study_named
-from labeling.upgrade import upgrade
 
 
-class Command(PlainCommand):
+class Command(DatabaseCommand):
     help = "Write a whole study to one archive, which restore_study opens on another installation."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -17,7 +16,6 @@ class Command(PlainCommand):
         from labeling.exports.archive import archive
         from models_ml.files.writing import write_bytes
 
-        upgrade()
         study = study_named(options["study"])
         write_bytes(archive(study), options["output"])
         self.stdout.write(f"Wrote {options['output']}. It holds everything, with no privacy floor: keep it private.")

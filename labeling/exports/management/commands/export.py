@@ -3,13 +3,12 @@ from argparse import ArgumentParser
 from pathlib import PurePath
 from typing import Any
 
-from labeling.command import PlainCommand
+from labeling.command import DatabaseCommand
 from labeling.exports.catalogue import EXPORTS
 from labeling.studies.access import study_named
-from labeling.upgrade import upgrade
 
 
-class Command(PlainCommand):
+class Command(DatabaseCommand):
     help = "Write one of a study's exports to a file, or to standard output."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -23,7 +22,6 @@ class Command(PlainCommand):
         from labeling.exports.exporting import export
         from models_ml.files.writing import write_bytes
 
-        upgrade()
         extension = PurePath((options["output"] or "").lower().removesuffix(".gz")).suffix.lstrip(".")
         format = options["format"] or extension or EXPORTS[options["what"]].formats[0]
         parts = export(study_named(options["study"]), options["what"], format, options["ids_only"])

@@ -1,14 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.contrib.auth.models import User
-
-from labeling.command import PlainCommand
-from labeling.upgrade import upgrade
-from models_ml.errors import InputError
+from labeling.command import DatabaseCommand
+from labeling.studies.people import account_named
 
 
-class Command(PlainCommand):
+class Command(DatabaseCommand):
     help = "Add a study from an archive that archive_study wrote."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -18,9 +15,6 @@ class Command(PlainCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         from labeling.exports.restoring import restore
 
-        upgrade()
-        owner = User.objects.filter(username=options["owner"]).first()
-        if options["owner"] and owner is None:
-            raise InputError(f"There is no account “{options['owner']}”.")
+        owner = account_named(options["owner"]) if options["owner"] else None
         study = restore(options["archive"], owner)
         self.stdout.write(f"Restored {study} as “{study.slug}”. Its folder is {study.folder}")

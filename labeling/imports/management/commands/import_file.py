@@ -1,12 +1,11 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from labeling.command import PlainCommand
+from labeling.command import DatabaseCommand
 from labeling.imports.plans import ROLES
 from labeling.imports.uploads import import_path
 from labeling.jobs.running import run_queued
 from labeling.studies.access import study_named
-from labeling.upgrade import upgrade
 
 PLAN_OPTIONS = ("kind", "annotators", "worker", "zone", "date_order", "public", "skip_refused")
 
@@ -18,7 +17,7 @@ def pair(text: str) -> tuple[str, str]:
     return name, value
 
 
-class Command(PlainCommand):
+class Command(DatabaseCommand):
     help = "Import texts, votes or a search log into a study. What is not given is guessed from the file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -36,7 +35,6 @@ class Command(PlainCommand):
         add("--skip-refused", action="store_true", help="import the other rows even if some are refused")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        upgrade()
         study = study_named(options["study"])
         chosen = {name: options[name] for name in PLAN_OPTIONS if options[name]}
         for path in options["files"]:
