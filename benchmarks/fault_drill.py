@@ -49,7 +49,9 @@ def drill(seeds: range, patch: pytest.MonkeyPatch) -> int:
         aims.add(run.aim[1:])
         books = run.standin.books
         totals.update(runs=1, calls=run.standin.calls.total(), answers=len(run.market.said), payments=len(books))
-        totals.update(failed=bool(failures))
+        totals.update(failed=int(bool(failures)))
+        if totals["runs"] % 10 == 0:
+            print(f"{totals['runs']} of {len(seeds)} runs, {totals['failed']} failed", file=sys.stderr)
     report(totals, faults, aims)
     return totals["failed"]
 

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable
 from decimal import ROUND_UP
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, F
+from django.db.models import Count, F, QuerySet
 
 from labeling.corpus.models import Batch, Item
 from labeling.crowd.models import Launch, Payment, Submission
 from labeling.crowd.money import Price, percent_of
 from labeling.crowd.terms import Terms
+from labeling.studies.models import Study
 
 
 class Offer(NamedTuple):
@@ -73,15 +74,23 @@ class CrowdChannel:
         raise NotImplementedError
 
 
+def tasks_with_room(batch: Batch) -> QuerySet[Any]:
+    """Tasks, each with its `room`: the answers that it needs and that nobody has been asked for."""
+    return batch.tasks.filter(taken__lt=F("needed")).annotate(room=F("needed") - F("taken"))
+
+
+def gold_items(study: Study) -> QuerySet[Item]:
+    return Item.objects.of(study).exclude(gold=None).order_by("pk")
+
+
 def tasks_by_room(batch: Batch) -> dict[int, int]:
     """How many of the batch's items have room for 1, 2, ... more answers."""
-    rooms = batch.tasks.filter(taken__lt=F("needed")).annotate(room=F("needed") - F("taken"))
-    return dict(rooms.values("room").annotate(tasks=Count("pk")).values_list("room", "tasks"))
+    return dict(tasks_with_room(batch).values("room").annotate(tasks=Count("pk")).values_list("room", "tasks"))
 
 
 def places_needed(batch: Batch, terms: Terms) -> int:
     """A person answers an item once, so each further answer to it takes another person."""
-    has_gold = Item.objects.of(batch.study).exclude(gold=None).exists()
+    has_gold = gold_items(batch.study).exists()
     real_items = terms.items * (1 - batch.study.spec.desk.gold_share * has_gold)
     rooms = tasks_by_room(batch)
     return sum(

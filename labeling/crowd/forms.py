@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -89,6 +90,11 @@ class ProlificForm(MarketplaceForm):
     places = places_field("Places")
     fee_percent = fee_field("42.8", "Usually 42.8, or 33.3 for academic accounts. Add any VAT.")
     field_order = ["pay", "seconds", "items", "days", "places", "fee_percent"]
+
+    def terms(self) -> Terms:
+        """An owner who names a number of places, as for a pilot, gets no more than that."""
+        terms = super().terms()
+        return replace(terms, extra_votes=False) if terms.places else terms
 
 
 class MTurkForm(MarketplaceForm):

@@ -21,7 +21,7 @@ from labeling.crowd.money import SYMBOLS, as_decimal, parse_cents
 from labeling.crowd.mturk.page import hit_page
 from labeling.crowd.participants import site_of
 from labeling.crowd.quotes import pilot_seconds, quote
-from labeling.desk.batches import listed_batches
+from labeling.desk.batches import listed_batches, unfinished
 from labeling.desk.cards import preview_context
 from labeling.studies.access import Can, abilities, study_view
 from labeling.studies.models import Study
@@ -36,11 +36,10 @@ ITEMS_PREVIEWED = 3
 
 @study_view(Can.MANAGE)
 def home(request: HttpRequest, study: Study) -> HttpResponse:
-    batches = list(listed_batches(study).filter(state=Batch.State.OPEN, left__gt=0))
+    batches = [batch for batch in listed_batches(study).filter(state=Batch.State.OPEN) if unfinished(batch).exists()]
     asked_for = [batch for batch in batches if str(batch.number) == request.GET.get("batch")]
     context = {"batches": batches, "batch": next(iter(asked_for + batches), None), "channels": CHANNELS}
-    context["currencies"] = list(SYMBOLS)
-    return render(request, "crowd/home.html", {**overview(study), **context})
+    return render(request, "crowd/home.html", {**overview(study), **context, "currencies": list(SYMBOLS)})
 
 
 def panel(request: HttpRequest, study: Study) -> str:

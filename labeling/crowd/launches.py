@@ -119,7 +119,7 @@ def replace_link(launch: Launch, user: Any) -> None:
 @transaction.atomic
 def let_back_in(submission: Submission, user: Any) -> None:
     """The next browser that gives this participant's id takes over their visit."""
-    Submission.objects.filter(pk=submission.pk).update(may_change_browser=True)
+    Submission.objects.filter(pk=submission.pk).update(browser="")
     record(submission.launch, user, "Let a participant change browser", submission.annotator.name)
 
 

@@ -180,7 +180,7 @@ class Submission(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WORKING)
     hit = models.ForeignKey(Hit, null=True, on_delete=models.CASCADE, related_name="submissions")
     visit = models.OneToOneField(Visit, null=True, on_delete=models.CASCADE, related_name="submission")
-    may_change_browser = models.BooleanField(default=False)
+    browser = models.CharField(max_length=32, blank=True, help_text="On a link, the one browser that may use it.")
     raw = models.TextField(blank=True, help_text="What Mechanical Turk delivered, kept even if it could not be read.")
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from labeling.crowd.link import channel as link
-from labeling.crowd.models import Launch, Submission
+from labeling.crowd.models import Launch, Submission, new_token
 from labeling.crowd.participants import has_work_left, launch_behind
 from labeling.crowd.prolific.arrivals import arrive
 from labeling.crowd.prolific.channel import completion_url
@@ -31,12 +31,13 @@ def enter_from_prolific(request: HttpRequest, launch: Launch) -> HttpResponse:
 def enter_by_link(request: HttpRequest, launch: Launch) -> HttpResponse:
     """Only a POST takes a place, since chat and mail programs open links to preview them."""
     participant = request.POST.get("participant") or request.GET.get(launch.terms.parameter, "")
+    # Named before they press Start, so that both halves of a double click come from the same browser.
+    browser = request.session.setdefault("browser", new_token())
     earlier = link.earlier_submission(launch, participant) if participant else None
-    if earlier and is_theirs(request, earlier):
-        return sit_down(request, earlier)
-    if request.method == "POST":
-        return sit_down(request, link.enter(launch, participant))
-    if participant and not earlier:
+    if request.method == "POST" or (earlier and earlier.browser == browser):
+        return sit_down(request, link.enter(launch, participant, browser))
+    may_be_returning = earlier if participant else launch.submissions.filter(state=Submission.State.WORKING).exists()
+    if not may_be_returning:
         link.check_open(launch)
     return render(request, "crowd/enter.html", {"study": launch.study, "launch": launch, "participant": participant})
 
@@ -47,15 +48,11 @@ def sit_down(request: HttpRequest, submission: Submission) -> HttpResponse:
     return redirect(submission.visit)
 
 
-def is_theirs(request: HttpRequest, submission: Submission) -> bool:
-    return submission.visit_id is not None and is_admitted(request, submission.visit_id)
-
-
 @never_cache
 def finish(request: HttpRequest, pk: int) -> HttpResponse:
     submission = get_object_or_404(Submission, pk=pk)
     launch, visit = submission.launch, submission.visit
-    if visit is None or not is_theirs(request, submission):
+    if visit is None or not is_admitted(request, visit.pk):
         raise Http404
     if has_work_left(visit):
         return redirect(visit)

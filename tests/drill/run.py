@@ -140,8 +140,10 @@ class Run:
             finally:
                 connections.close_all()
 
-        with ThreadPoolExecutor(count) as pool:
-            for outcome in [pool.submit(act_and_disconnect) for _ in range(count)]:
+        with ThreadPoolExecutor() as pool:
+            others = [pool.submit(act_and_disconnect) for _ in range(count - 1)]
+            act()
+            for outcome in others:
                 outcome.result()
 
     def double_click(self, act):

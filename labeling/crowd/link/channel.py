@@ -41,17 +41,19 @@ def earlier_submission(launch: Launch, participant: str) -> Submission | None:
 
 
 @transaction.atomic
-def enter(launch: Launch, participant: str) -> Submission:
+def enter(launch: Launch, participant: str, browser: str) -> Submission:
     launch.lock()
     if earlier := earlier_submission(launch, participant):
         # Anyone can type an id, so knowing one is not enough to take over its items.
-        if not Submission.objects.filter(pk=earlier.pk, may_change_browser=True).update(may_change_browser=False):
+        if not Submission.objects.filter(pk=earlier.pk, browser__in=["", browser]).update(browser=browser):
             raise InputError(
                 "This id has been used in another browser. Go on there, or ask the researcher to let you back in."
             )
         return earlier
     check_open(launch)
-    submission = launch.submissions.create(annotator=annotator_for(launch, participant), remote_id=new_code())
+    submission = launch.submissions.create(
+        annotator=annotator_for(launch, participant), remote_id=new_code(), browser=browser
+    )
     seat(submission)
     if not submission.leases.exists() or obstacle(submission.annotator) in DEAD_ENDS:
         raise InputError("There are no items for you just now. Thank you for coming.")

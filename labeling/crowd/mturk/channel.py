@@ -5,7 +5,7 @@ from functools import partial
 from django.db.models.functions import Length
 
 from labeling.corpus.models import Batch, Item
-from labeling.crowd.channel import Bonus, CrowdChannel, Offer, Trace
+from labeling.crowd.channel import Bonus, CrowdChannel, Offer, Trace, gold_items
 from labeling.crowd.models import Launch, Payment, Submission
 from labeling.crowd.mturk import collection, planning, posting, qualifications
 from labeling.crowd.mturk.client import connect
@@ -86,5 +86,5 @@ def largest_hit(batch: Batch, terms: Terms) -> list[Item]:
 
     longest_first = Length("text").desc()
     items = list(Item.objects.filter(task__batch=batch).order_by(longest_first)[:LONGEST_TRIED])
-    gold = list(planning.gold_items(batch.study).order_by(longest_first)[:LONGEST_TRIED])
+    gold = list(gold_items(batch.study).order_by(longest_first)[:LONGEST_TRIED])
     return largest(items, terms.items) + largest(gold, planning.gold_per_hit(batch.study, terms))

@@ -4,13 +4,14 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet, Sum
 
-from labeling.corpus.models import Batch, Item, Task
+from labeling.corpus.models import Batch, Item
 from labeling.crowd.budget import reserve
-from labeling.crowd.channel import Offer, tasks_by_room
+from labeling.crowd.channel import Offer, gold_items, tasks_by_room, tasks_with_room
 from labeling.crowd.models import Hit, Launch, Place
 from labeling.crowd.money import Price
 from labeling.crowd.mturk.fees import with_fee
@@ -18,10 +19,6 @@ from labeling.crowd.terms import Terms
 from labeling.desk.leases import hold
 from labeling.rows import chunks
 from labeling.studies.models import Study
-
-
-def gold_items(study: Study) -> QuerySet[Item]:
-    return Item.objects.of(study).exclude(gold=None).order_by("pk")
 
 
 def gold_per_hit(study: Study, terms: Terms) -> int:
@@ -54,10 +51,9 @@ def plan_hits(launch: Launch) -> Iterator[Hit]:
                 yield hit
 
 
-def free_tasks(launch: Launch) -> QuerySet[Task]:
+def free_tasks(launch: Launch) -> QuerySet[Any]:
     """An item waits while a HIT of it is out, so that all its earlier workers are known and can be kept out."""
-    with_room = launch.batch.tasks.filter(taken__lt=F("needed")).annotate(room=F("needed") - F("taken"))
-    return with_room.exclude(leases__place__hit__finished=False)
+    return tasks_with_room(launch.batch).exclude(leases__place__hit__finished=False)
 
 
 @transaction.atomic

@@ -27,7 +27,7 @@ def test_the_budget_binds_every_launch_place_and_bonus(study, owner):
         launch(add_batch(study, 1), "mturk", budget=None)
     with pytest.raises(OverBudget):
         launches.set_places(launched, owner, 4)
-    hand_in(submission := enter(launched, "ann"))
+    hand_in(submission := enter(launched, "ann", "browser"))
     with pytest.raises(OverBudget):
         reviews.give_bonus(submission, owner, 6, "Thanks", token="a-form-token")
     with pytest.raises(InputError, match="paid or reserved already"):

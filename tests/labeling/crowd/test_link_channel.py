@@ -1,3 +1,4 @@
+import copy
 import csv
 import io
 
@@ -31,7 +32,7 @@ def refusal(launched, name="ann"):
 
 
 def finished(launched, name):
-    submission = enter(launched, name)
+    submission = enter(launched, name, "browser")
     label_visit(submission)
     hand_in(submission)
     return submission
@@ -40,6 +41,13 @@ def finished(launched, name):
 def test_looking_at_the_link_takes_no_place(launched, client):
     assert 'value="ann"' in client.get(entry_url(launched, "") + "?participantId=ann").text
     assert not launched.submissions.exists()
+
+
+def test_a_double_click_on_start_seats_them_once(launched):
+    first, second = Client(), Client()
+    first.get(entry_url(launched, ""))
+    second.cookies = copy.deepcopy(first.cookies)
+    assert start(launched, "ann", first)[1].url == start(launched, "ann", second)[1].url
 
 
 def test_the_cap_holds_until_someone_times_out(launched, clock):
@@ -104,8 +112,8 @@ def test_there_is_no_code_before_the_work_is_done(launched):
 
 
 def test_someone_who_times_out_is_owed_for_what_they_answered(launched, clock):
-    label_visit(enter(launched, "ann"), most=1)
-    idle = enter(launched, "bob")
+    label_visit(enter(launched, "ann", "hers"), most=1)
+    idle = enter(launched, "bob", "his")
     clock.advance(minutes=31)
     synced(launched)
     hand_in(idle)

@@ -7,6 +7,9 @@ import sys
 import pytest
 
 from labeling.crowd.models import Launch, Payment
+from labeling.crowd.mturk.files import input_rows
+from labeling.desk.models import Answer
+from labeling.imports.uploads import import_path
 from tests.fixtures import add_batch, add_member, sign_in
 from tests.standins import mturk as mturk_standin
 from tests.standins import prolific as prolific_standin
@@ -103,6 +106,25 @@ def test_the_template_and_its_input_make_the_same_page_as_the_api(make_study, ow
     assert re.findall(r"\$\{\w+\}", template) == ["${form}"] and table.lstrip("\ufeff").isascii()
     pages = [template.replace("${form}", row["form"]) for row in csv.DictReader(io.StringIO(table))]
     assert sorted(text for page in pages for text in subjects(page)) == sorted(texts)
+
+
+def test_results_of_the_file_route_import_onto_their_items_without_rejected_work(make_study, tmp_path):
+    study = make_study("flu-shot")
+    (item,) = add_batch(study, ["got my flu shot today 😀"])
+    item.task.batch.refresh_from_db()
+    (given,) = input_rows(item.task.batch)
+    with (tmp_path / "results.csv").open("w", newline="") as file:
+        results = csv.writer(file)
+        results.writerow(
+            ["HITId", "AssignmentId", "WorkerId", "AssignmentStatus", *(f"Input.{name}" for name in given)]
+            + ["Answer._consent", "Answer.vaccinated", "Answer.when", "Approve", "Reject"]
+        )
+        results.writerow(["H1", "S1", "A1", "Approved", *given.values(), "v1", "yes", "received"])
+        results.writerow(["H1", "S2", "A2", "Rejected", *given.values(), "v1", "no", ""])
+    import_path(study, tmp_path / "results.csv")
+    assert list(Answer.objects.valid().values_list("item", "values")) == [
+        (item.pk, {"vaccinated": "yes", "when": "received"})
+    ]
 
 
 def test_the_product_starts_without_botocore():

@@ -143,6 +143,12 @@ def test_split_items_enlarge_the_study(make_study, prolific, take_part):
     assert (prolific.studies[launched.remote_id]["total_available_places"], launched.reserved) == (4, 172)
 
 
+def test_a_pilot_with_a_number_of_places_does_not_grow(study, take_part):
+    launched = launch(add_batch(study, 2), "prolific", items=2, places=1)
+    take_part(launched, "ann")
+    assert synced(launched).places == 1
+
+
 def test_a_rejection_needs_a_person_a_long_message_and_a_ground(launched, prolific, take_part, owner):
     submission, message = take_part(launched, "ann"), "Every answer was given in under a second. " * 3
     for arguments in [(None, message, "OTHER"), (owner, "Too quick", "OTHER"), (owner, message, "DISAGREED")]:
