@@ -30,7 +30,7 @@ CLASS_PRIOR = 5
 CROWD_PRIOR = 10
 OVERLAP_PRIOR = 20
 MIX_PRIOR = 15
-TYPE_PRIOR = 50
+TYPE_PRIOR = 12
 
 CORRELATIONS = (0, 0.02, 0.05, 0.1, 0.2, 0.4)
 TEXT_WEIGHTS = (0, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 13, 16)
@@ -74,9 +74,7 @@ class CrowdModel:
         self.votes = votes
         self.skill, self.lean, self.usual_mix = worker_types(votes.counts.sum(axis=0))
         self.mix = self.usual_mix
-        paired = (votes.per_item > 1).sum()
-        self.trust_in_overlap = paired / (paired + OVERLAP_PRIOR)
-        self.start = starting_confusion(votes, self.trust_in_overlap)
+        self.start = starting_confusion(votes)
         self.label_starts = np.searchsorted(votes.label, np.arange(1, len(votes.classes)))
 
     def update(self, others: np.ndarray, belief: np.ndarray) -> np.ndarray:
@@ -105,11 +103,7 @@ class CrowdModel:
     def type_confusions(self, pooled: np.ndarray) -> np.ndarray:
         """(types, true class, vote), as variations on the whole crowd's confusion matrix."""
         classes = len(pooled)
-        pooled = pooled + CROWD_PRIOR * classes * self.start
-        # Votes alone can hardly tell a rare class from a class that is often missed. Meeting an even matrix half way
-        # favours the first reading.
-        even = even_confusion(np.trace(pooled) / pooled.sum(), classes)
-        typical = shares(pooled) + (even - shares(pooled)) * self.trust_in_overlap / 2
+        typical = shares(pooled + CROWD_PRIOR * classes * self.start)
         types = softmax(self.skill[:, None, None] * np.log(typical) + self.lean[:, None, :])
         return 0.999 * types + 0.001 / classes
 
@@ -131,7 +125,7 @@ def worker_types(class_votes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
     return skills, leans, shares(usual)[:, None]
 
 
-def starting_confusion(votes: Votes, trust_in_overlap: float) -> np.ndarray:
+def starting_confusion(votes: Votes) -> np.ndarray:
     """Where there is overlap, errors fall evenly and are as common as the agreement implies.
 
     Without it, a vote is nearly always right and otherwise follows the class shares. So a rare class is not explained
@@ -143,11 +137,8 @@ def starting_confusion(votes: Votes, trust_in_overlap: float) -> np.ndarray:
     right = np.sqrt(max(randolph, LOWEST_KAPPA))
     measured = right * np.eye(classes) + (1 - right) / classes
     assumed = USUALLY_RIGHT * np.eye(classes) + (1 - USUALLY_RIGHT) * shares(votes.counts.sum(axis=0) + 1.0)
-    return assumed + (measured - assumed) * trust_in_overlap
-
-
-def even_confusion(accuracy: float, classes: int) -> np.ndarray:
-    return np.where(np.eye(classes), accuracy, (1 - accuracy) / (classes - 1))
+    paired = (votes.per_item > 1).sum()
+    return assumed + (measured - assumed) * paired / (paired + OVERLAP_PRIOR)
 
 
 def known_evidence(gold: np.ndarray | None, classes: int, items: int) -> np.ndarray:

@@ -5,10 +5,9 @@ from scipy import sparse
 
 from models_ml.votes.table import Votes, shares, softmax
 
-MAX_ROUNDS = 100
-TOLERANCE = 1e-5
-# Keeps one unseen mistake from ruling a class out for good.
-PSEUDO_COUNT = 0.01
+# Both were chosen on simulated crowds, where running EM to its end overfits workers with few votes.
+ROUNDS = 12
+PSEUDO_COUNT = 0.3
 
 
 def dawid_skene(votes: Votes, gold: np.ndarray | None = None) -> np.ndarray:
@@ -18,13 +17,11 @@ def dawid_skene(votes: Votes, gold: np.ndarray | None = None) -> np.ndarray:
     said = sparse.csr_array((np.ones(len(votes)), (votes.item, votes.worker * classes + votes.label)), shape=shape)
     # Classes come first, in contiguous rows: NumPy sums a short last axis several times more slowly.
     posterior = clamp(shares(votes.counts.T + 1e-9, axis=0).copy(), gold)
-    for _ in range(MAX_ROUNDS):
+    for _ in range(ROUNDS):
         tallies = (said.T @ posterior.T).reshape(-1, classes, classes) + PSEUDO_COUNT
         log_confusion = np.log(shares(tallies, axis=1)).reshape(-1, classes)
         log_prior = np.log(posterior.sum(axis=1, keepdims=True) + PSEUDO_COUNT)
-        previous, posterior = posterior, clamp(softmax((said @ log_confusion).T.copy() + log_prior, axis=0), gold)
-        if np.abs(posterior - previous).mean() < TOLERANCE:
-            break
+        posterior = clamp(softmax((said @ log_confusion).T.copy() + log_prior, axis=0), gold)
     return posterior.T
 
 

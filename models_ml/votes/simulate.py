@@ -7,6 +7,8 @@ import pandas as pd
 
 from models_ml.votes.table import Votes, softmax
 
+TOPIC_SHARES = (0.5, 0.3, 0.2)
+
 
 @dataclass(frozen=True)
 class Crowd:
@@ -23,6 +25,11 @@ class Crowd:
     difficulty: float = 0.4  # spread of the log of an item's clarity
     ambiguity: float = 0.5  # spread of an item's pull towards each class, which everybody feels alike
     schools: float = 0.0  # spread of a pull that one half of the workers feels, and the other half in reverse
+    likeness: float = 0.0  # how much of one class everybody sees in its twin, from 0 to 1
+    slant: float = 0.0  # spread of the whole crowd's taste for each class
+    quirks: float = 0.0  # spread of a worker's own way of misreading each class
+    topics: float = 0.0  # spread of a worker's taste within each of a few topics, which ties their errors together
+    copiers: float = 0.0  # share of workers who mostly pass on the answers of one mediocre machine
     inequality: float = 1.0  # Zipf exponent of the workers' loads
 
 
@@ -37,13 +44,18 @@ def random_crowd(seed: int) -> Crowd:
         classes=classes,
         overlap=overlap,
         imbalance=random.choice([0, 1, 2]) / (classes - 1),
-        skill=random.uniform(1.0, 2.2) + np.log(classes - 1),
+        skill=random.uniform(1.3, 3.0) + 1.5 * np.log(classes - 1),
         lean=random.uniform(0.1, 1.2),
         spammers=random.uniform(0, 0.35),
         difficulty=random.uniform(0, 0.7),
         ambiguity=random.uniform(0, 0.9),
         schools=random.choice([0, 0.4, 0.8]),
         inequality=random.uniform(0.3, 1.3),
+        likeness=random.choice([0, 0.4, 0.7]) * (classes > 2),
+        slant=random.uniform(0, 0.6),
+        quirks=random.uniform(0, 0.7),
+        topics=random.choice([0, 0, 0.7, 1.4]),
+        copiers=random.choice([0, 0, 0.15, 0.3]),
     )
 
 
@@ -62,11 +74,18 @@ def simulate_votes(crowd: Crowd, seed: int = 0) -> tuple[Votes, np.ndarray]:
     school = random.choice([-crowd.schools, crowd.schools], crowd.workers)
     clarity = random.lognormal(0, crowd.difficulty, crowd.items)
     pull, split = random.normal(size=(2, crowd.items, crowd.classes))
-    # Some classes look alike, to everybody.
-    likeness = np.maximum(np.eye(crowd.classes), random.beta(0.5, 3, (crowd.classes, crowd.classes)) * 0.8)
+    twins = np.arange(crowd.classes) // 2
+    looks = np.maximum(np.eye(crowd.classes), crowd.likeness * (twins[:, None] == twins))
+    quirk = random.normal(0, crowd.quirks, (crowd.workers, crowd.classes, crowd.classes))
+    topic = random.choice(len(TOPIC_SHARES), crowd.items, p=TOPIC_SHARES)
+    taste = random.normal(0, crowd.topics, (crowd.workers, len(TOPIC_SHARES), crowd.classes))
 
-    seen = (skill[worker] * clarity[item])[:, None] * likeness[truth[item]]
+    seen = (skill[worker] * clarity[item])[:, None] * looks[truth[item]] + random.normal(0, crowd.slant, crowd.classes)
     seen += crowd.ambiguity * pull[item] + school[worker, None] * split[item]
+    seen += quirk[worker, truth[item]] + taste[worker, topic[item]]
     label = (seen * is_careful[worker, None] + lean[worker] + random.gumbel(size=seen.shape)).argmax(axis=1)
+    machine = (crowd.skill / 2 * looks[truth] + random.gumbel(size=pull.shape)).argmax(axis=1)
+    is_copied = (random.random(crowd.workers) < crowd.copiers)[worker] & (random.random(len(item)) < 0.8)
+    label = np.where(is_copied, machine[item], label)
     classes = pd.Index([f"class {code}" for code in range(crowd.classes)])
     return Votes(item, worker, label, pd.RangeIndex(crowd.items), pd.RangeIndex(crowd.workers), classes), truth

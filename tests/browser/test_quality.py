@@ -1,0 +1,29 @@
+from playwright.sync_api import expect
+
+from labeling.corpus.models import Label
+from labeling.quality.refresh import refresh
+from tests.browsing import serious_findings, sign_in_page
+from tests.fixtures import add_batch, vote
+
+
+def test_an_owner_reads_the_report_and_corrects_a_disputed_label(page, live_server, study):
+    items = add_batch(study, ["clearly so", "clearly not", "hard to say"])
+    for item, choices in zip(items, [["yes"] * 3, ["no"] * 3, ["yes", "yes", "no"]], strict=True):
+        for name, choice in zip("abc", choices, strict=True):
+            vote(item, name, choice)
+    refresh(study)
+
+    sign_in_page(page, f"{live_server.url}{study.get_absolute_url()}quality/", "owner")
+    expect(page.get_by_role("img", name="Agreement in each batch")).not_to_have_js_property("naturalWidth", 0)
+    assert serious_findings(page) == []
+
+    page.get_by_role("link", name="Adjudicate").click()
+    assert serious_findings(page) == []
+    page.locator("form", has_text="hard to say").get_by_role("button", name="no", exact=True).click()
+    expect(page.get_by_text("Labeled as no.")).to_be_focused()
+    assert Label.objects.get(item=items[2]).source == "adjudicator"
+
+    page.get_by_role("link", name="hard to say").click()
+    page.get_by_role("button", name="Use as gold: no").click()
+    expect(page.get_by_text("It is now gold, as no.")).to_be_visible()
+    assert serious_findings(page) == []
