@@ -15,6 +15,7 @@ SECRET_KEY = secret_key(HOME)
 PUBLIC_URL = env.str("TALLYLOOP_URL", "").rstrip("/")
 REDIS_URL = env.str("REDIS_URL", "")
 MAX_UPLOAD_BYTES = env.int("TALLYLOOP_MAX_UPLOAD_MB", 4096) * 2**20
+WEBHOOK_NETWORKS = env.list("TALLYLOOP_WEBHOOK_NETWORKS", default=[])
 JOB_STALE_SECONDS = env.int("TALLYLOOP_JOB_STALE_SECONDS", 30)
 
 # Each subject uses only those before it; import-linter holds the order.
@@ -48,6 +49,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -125,6 +127,28 @@ if PUBLIC_URL.startswith("https:"):
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CSRF_FAILURE_VIEW = "annotator.views.csrf_failure"
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "labeling.api.tokens.HashedTokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "labeling.api.protocol.AlwaysAcceptable",
+    "DEFAULT_PAGINATION_CLASS": "labeling.api.protocol.Pages",
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": env.str("TALLYLOOP_API_RATE", "3000/minute")},
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "labeling.api.protocol.handle_error",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Tallyloop",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SORT_OPERATIONS": False,
+    "POSTPROCESSING_HOOKS": [],
+}
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

@@ -53,5 +53,9 @@ def read_frame(rows: models.QuerySet, *fields: str, **renamed: str) -> "pd.DataF
     import pandas as pd
 
     compiler = rows.values_list(*fields, *renamed.values()).query.get_compiler(rows.db)
-    records = [row for part in compiler.execute_sql(chunk_size=50_000) or [] for row in part]
-    return pd.DataFrame.from_records(records, columns=[*fields, *renamed])
+    names = [*fields, *renamed]
+    parts = [pd.DataFrame(part, columns=names) for part in compiler.execute_sql(chunk_size=100_000) or []]
+    if len(parts) < 2:
+        return parts[0] if parts else pd.DataFrame([], columns=names)
+    # A part whose column is all NULL has no type of its own.
+    return pd.concat(parts, ignore_index=True).infer_objects()

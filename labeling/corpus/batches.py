@@ -3,8 +3,8 @@
 import random
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from django.db import transaction
 from django.db.models import Max
 
@@ -14,11 +14,14 @@ from labeling.rows import chunks, delete_rows, insert_rows, read_frame
 from labeling.studies.models import Study
 from models_ml.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def create_batch(
     study: Study,
     picks: Iterable[tuple[int, str]],
-    sample: pd.DataFrame | None = None,
+    sample: "pd.DataFrame | None" = None,
     *,
     note: str = "",
     run_number: int | None = None,

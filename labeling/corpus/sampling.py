@@ -5,21 +5,26 @@ hash of each outside id, so it does not depend on row order, and a later import 
 with a later import its items are sampled more thinly, so each import is a stratum with its own inclusion probability.
 """
 
-import math
+from __future__ import annotations
 
-import numpy as np
-import pandas as pd
+import math
+from typing import TYPE_CHECKING
 
 from labeling.corpus.models import Batch, Draw, Item
 from labeling.rows import read_frame
 from labeling.studies.models import Study
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def shuffled(items: pd.DataFrame, seed: int, purpose: str) -> pd.DataFrame:
     """Rows in an order that only their `external_id`, the seed and the purpose decide."""
+    import pandas as pd
+
     ids = items["external_id"].to_numpy(dtype=object)
     keys = pd.util.hash_array(ids, hash_key=f"{purpose:6.6}{seed:010d}", categorize=False)
-    return items.iloc[np.argsort(keys, kind="stable")]
+    return items.iloc[keys.argsort(kind="stable")]
 
 
 def share_of(study: Study, batch_size: int) -> int:

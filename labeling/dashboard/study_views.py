@@ -3,7 +3,6 @@
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -11,7 +10,7 @@ from django.views.decorators.http import require_POST
 from labeling.dashboard import editor
 from labeling.desk.cards import preview_context
 from labeling.desk.editing import edit_study
-from labeling.studies.access import Can, studies_of, study_view
+from labeling.studies.access import Can, require_administrator, studies_of, study_view
 from labeling.studies.lifecycle import create_study, set_deleted
 from labeling.studies.models import Study
 from labeling.studies.spec import MAX_BYTES, StudySpec, bundled_names, check_spec, load_spec, parse_spec
@@ -42,8 +41,7 @@ class QuestionForm(forms.Form):
 
 @login_required
 def new_study(request: HttpRequest) -> HttpResponse:
-    if not request.user.is_staff:
-        raise PermissionDenied("Only an administrator can create a study.")
+    require_administrator(request.user)
     form = QuestionForm(request.POST if "prompt" in request.POST else None)
     try:
         if request.method == "POST" and (spec := posted_spec(request, form)):

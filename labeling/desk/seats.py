@@ -1,17 +1,20 @@
 """Who is at the labeling page: a member of the study, or a participant on a visit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.cache import add_never_cache_headers
 
 from labeling import sql
-from labeling.desk.annotators import team_annotator
+from labeling.desk.annotators import obstacle, team_annotator
+from labeling.desk.answers import submit_answer
+from labeling.desk.leases import next_lease, release
 from labeling.desk.models import Annotator, Lease, Visit
 from labeling.desk.visits import is_admitted
 from labeling.studies.access import Can, access_study
@@ -43,6 +46,21 @@ class Seat:
         if lease is None or lease.visit_id != (self.visit and self.visit.pk):
             raise Http404
         return lease
+
+    def following(self, after: int | None = None) -> Lease | None:
+        return None if obstacle(self.annotator) else next_lease(self.annotator, self.visit, after)
+
+    def answer(self, pk: int, values: Mapping[str, Any], seconds: float | None) -> Lease | None:
+        """One write to disk stores the answer and reserves the next item."""
+        lease = self.lease(pk)
+        with transaction.atomic():
+            submit_answer(self.annotator, lease, values, seconds)
+            return self.following(lease.task_id)
+
+    def skip(self, pk: int) -> Lease | None:
+        lease = self.lease(pk)
+        release(self.study, lease, Lease.State.SKIPPED)
+        return self.following(lease.task_id)
 
 
 def find_seat(request: HttpRequest, slug: str | None, visit_id: int | None) -> Seat | None:

@@ -3,7 +3,6 @@
 import contextlib
 from typing import Any
 
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -13,7 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect, reswap
 
 from labeling import sql
 from labeling.corpus.models import Item
-from labeling.desk import annotators, answers, cards, leases
+from labeling.desk import annotators, answers, cards
 from labeling.desk.models import Answer, Lease
 from labeling.desk.seats import Seat, seat_view
 from labeling.desk.waiting import why_empty
@@ -27,13 +26,13 @@ def desk(request: HttpRequest, seat: Seat) -> HttpResponse:
     context = {"seat": seat, "study": seat.study, "spec": spec, "examples": cards.worked_examples(spec)}
     if obstacle := annotators.obstacle(seat.annotator):
         return render(request, f"desk/gates/{obstacle}.html", context)
-    return render(request, "desk/desk.html", {**context, "card": card(seat, following(seat))})
+    return render(request, "desk/desk.html", {**context, "card": card(seat, seat.following())})
 
 
 @require_POST
 @seat_view
 def next_card(request: HttpRequest, seat: Seat) -> HttpResponse:
-    lease = following(seat)
+    lease = seat.following()
     if lease is None and request.POST.get("shown") == why_empty(seat.annotator):
         # Left as it is, so that a screen reader does not read it out again.
         return reswap(HttpResponse(), "none")
@@ -43,19 +42,13 @@ def next_card(request: HttpRequest, seat: Seat) -> HttpResponse:
 @require_POST
 @seat_view
 def answer(request: HttpRequest, seat: Seat, pk: int) -> HttpResponse:
-    lease = seat.lease(pk)
-    with transaction.atomic():  # One write to disk stores this answer and reserves the next item.
-        answers.submit_answer(seat.annotator, lease, cards.posted_values(request.POST), posted_seconds(request))
-        upcoming = following(seat, lease.task_id)
-    return reply(seat, upcoming)
+    return reply(seat, seat.answer(pk, cards.posted_values(request.POST), posted_seconds(request)))
 
 
 @require_POST
 @seat_view
 def skip(request: HttpRequest, seat: Seat, pk: int) -> HttpResponse:
-    lease = seat.lease(pk)
-    leases.release(seat.study, lease, Lease.State.SKIPPED)
-    return reply(seat, following(seat, lease.task_id))
+    return reply(seat, seat.skip(pk))
 
 
 @require_POST
@@ -97,10 +90,6 @@ def quiz(request: HttpRequest, seat: Seat) -> HttpResponse:
     ]
     context = {"seat": seat, "study": seat.study, "feedback": feedback, "right": sum(marks)}
     return render(request, "desk/gates/feedback.html", {**context, "passed": not annotators.obstacle(seat.annotator)})
-
-
-def following(seat: Seat, after: int | None = None) -> Lease | None:
-    return None if annotators.obstacle(seat.annotator) else leases.next_lease(seat.annotator, seat.visit, after)
 
 
 def reply(seat: Seat, lease: Lease | None) -> HttpResponse:

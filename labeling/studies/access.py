@@ -67,6 +67,11 @@ def require(study: Study, user: Any, ability: Can) -> None:
         raise PermissionDenied(f"Your role in this study ({role}) does not allow this.")
 
 
+def require_administrator(user: Any) -> None:
+    if not user.is_staff:
+        raise PermissionDenied("Only an administrator can create a study.")
+
+
 def access_study(user: Any, slug: str, ability: Can) -> Study:
     study = sql.first(Study, "slug = %s", slug)
     if study is None:

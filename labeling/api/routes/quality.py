@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from labeling.api.routing import OBJECT, Input, route
+from labeling.desk import annotators
+from labeling.desk.models import Annotator
+from labeling.quality.models import Standing
+from labeling.studies.access import Can
+from labeling.studies.models import Study
+
+
+@route("GET", "agreement/", Can.READ, returns=OBJECT)
+def get_agreement(request: Request, study: Study) -> dict[str, Any]:
+    """The quality report, brought up to date: agreement with intervals, by question, batch and pair; and consensus."""
+    from labeling.quality.refresh import refresh
+
+    return refresh(study).figures
+
+
+class StandingSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Standing
+        exclude = ["annotator"]
+
+
+class AnnotatorSerializer(serializers.ModelSerializer):
+    name = serializers.CharField(help_text="A pseudonym, for a crowd worker.")
+    standing = StandingSerializer(allow_null=True)
+
+    class Meta:
+        model = Annotator
+        fields = ["id", "name", "channel", "quiz_score", "excluded_at", "excluded_reason", "standing"]
+
+
+class Exclusion(Input):
+    excluded = serializers.BooleanField()
+    reason = serializers.CharField(default="", allow_blank=True)
+
+
+@route("GET", "annotators/", Can.READ, returns=AnnotatorSerializer, paged=True)
+def list_annotators(request: Request, study: Study) -> QuerySet[Annotator]:
+    return study.annotators.select_related("standing")
+
+
+@route("PUT", "annotators/<int:id>/exclusion/", Can.MANAGE, takes=Exclusion)
+def set_exclusion(request: Request, study: Study, id: int, excluded: bool, reason: str) -> None:
+    annotators.set_excluded(get_object_or_404(study.annotators, pk=id), request.user, excluded, reason)
+
+
+@route("DELETE", "annotators/<int:id>/quiz/", Can.MANAGE)
+def reset_quiz(request: Request, study: Study, id: int) -> None:
+    """Allows another try."""
+    annotators.reset_quiz(get_object_or_404(study.annotators, pk=id), request.user)

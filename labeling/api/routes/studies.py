@@ -1,0 +1,133 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from labeling.api.routing import OBJECT, Input, route
+from labeling.desk.editing import edit_study
+from labeling.studies import lifecycle, people
+from labeling.studies.access import Can, require_administrator, studies_of
+from labeling.studies.links import full_url
+from labeling.studies.models import AuditEvent, Membership, Role, Study
+from labeling.studies.spec import StudySpec, bundled_names, check_spec, load_spec, parse_spec
+from models_ml.errors import InputError
+
+
+class StudySerializer(serializers.ModelSerializer):
+    kind = serializers.CharField(source="spec.kind")
+    classes = serializers.ListField(source="spec.classes", child=serializers.CharField())
+
+    class Meta:
+        model = Study
+        fields = ["slug", "name", "kind", "classes", "simulated", "created_at"]
+
+
+class StudyFile(Input):
+    """Give one of the three."""
+
+    settings = serializers.DictField(required=False, help_text="The study file, as JSON.")
+    toml = serializers.CharField(required=False, help_text="The study file's text.")
+    bundled = serializers.ChoiceField(bundled_names(), required=False)
+
+
+def spec_of(given: dict[str, Any]) -> StudySpec:
+    if len(given) != 1:
+        raise InputError("Give one of settings, toml and bundled.")
+    if "settings" in given:
+        return check_spec(given["settings"], "settings")
+    return parse_spec(given["toml"].encode(), "toml") if "toml" in given else load_spec(given["bundled"])
+
+
+@route("GET", "studies/", returns=StudySerializer, paged=True)
+def list_studies(request: Request) -> QuerySet[Study]:
+    return studies_of(request.user)
+
+
+@route("POST", "studies/", takes=StudyFile, returns=StudySerializer, status=201)
+def create_study(request: Request, **given: Any) -> Study:
+    """For administrators."""
+    require_administrator(request.user)
+    return lifecycle.create_study(spec_of(given), request.user)
+
+
+@route("GET", "", Can.ENTER, returns=StudySerializer)
+def get_study(request: Request, study: Study) -> Study:
+    return study
+
+
+@route("DELETE", "", Can.MANAGE)
+def delete_study(request: Request, study: Study) -> None:
+    """It keeps its data, and can be restored."""
+    lifecycle.set_deleted(study, request.user, True)
+
+
+@route("POST", "deleted-studies/<slug:name>/restore/", returns=StudySerializer)
+def restore_study(request: Request, name: str) -> Study:
+    study = get_object_or_404(studies_of(request.user, Can.MANAGE, deleted=True), slug=name)
+    lifecycle.set_deleted(study, request.user, False)
+    return study
+
+
+@route("GET", "settings/", Can.READ, returns=OBJECT)
+def get_settings(request: Request, study: Study) -> dict[str, Any]:
+    """The study file as JSON, with every default."""
+    return study.spec.as_dict()
+
+
+@route("PUT", "settings/", Can.MANAGE, takes=StudyFile, returns=OBJECT)
+def replace_settings(request: Request, study: Study, **given: Any) -> dict[str, Any]:
+    """Replaces the whole study file: questions, rules, seeds and floors alike."""
+    edit_study(study, spec_of(given), request.user)
+    return study.spec.as_dict()
+
+
+class MemberSerializer(serializers.ModelSerializer):
+    user = serializers.CharField()
+
+    class Meta:
+        model = Membership
+        fields = ["id", "user", "role"]
+
+
+class RoleChoice(Input):
+    role = serializers.ChoiceField(Role.choices)
+
+
+class LinkSerializer(serializers.Serializer):
+    url = serializers.URLField()
+
+
+@route("GET", "members/", Can.MANAGE, returns=MemberSerializer, paged=True)
+def list_members(request: Request, study: Study) -> QuerySet[Membership]:
+    return (study.parent or study).memberships.select_related("user")
+
+
+@route("PUT", "members/<int:id>/", Can.MANAGE, takes=RoleChoice)
+def set_role(request: Request, study: Study, id: int, role: str | None) -> None:
+    people.set_role(get_object_or_404((study.parent or study).memberships, pk=id), request.user, role)
+
+
+@route("DELETE", "members/<int:id>/", Can.MANAGE)
+def remove_member(request: Request, study: Study, id: int) -> None:
+    set_role(request, study, id, None)
+
+
+@route("POST", "invitations/", Can.MANAGE, takes=RoleChoice, returns=LinkSerializer, status=201)
+def invite(request: Request, study: Study, role: str) -> dict[str, str]:
+    """A link that works once, for seven days."""
+    return {"url": full_url(request, people.invite(study, request.user, role))}
+
+
+class AuditEventSerializer(serializers.ModelSerializer):
+    user = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = AuditEvent
+        fields = ["id", "user", "action", "detail", "created_at"]
+
+
+@route("GET", "audit/", Can.MANAGE, returns=AuditEventSerializer, paged=True)
+def list_audit_events(request: Request, study: Study) -> QuerySet[AuditEvent]:
+    return study.audit_events.select_related("user")
