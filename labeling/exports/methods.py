@@ -15,10 +15,10 @@ REASONS = {
 }
 CHANNELS = {
     "team": "from the research team",
-    "link": "who joined by a link",
+    "link": "recruited by a link",
     "prolific": "from Prolific",
     "mturk": "from Amazon Mechanical Turk",
-    "imported": "whose votes were imported",
+    "imported": "from imported files",
     "simulated": "simulated",
 }
 FILTERS = {"retweets": "as retweets", "language": "for their language", "dates": "for their date"}
@@ -60,6 +60,8 @@ def _annotation(spec: StudySpec, facts: Facts) -> Iterator[str]:
         yield "Nobody has answered yet."
         return
     origins = _listed([f"{one['annotators']:,} {CHANNELS[one['channel']]}" for one in facts.channels])
+    if len(facts.channels) == 1:
+        origins = f"all {CHANNELS[facts.channels[0]['channel']]}"
     people = _many(facts.annotators, "annotator")
     yield f"The question “{spec.label_question.prompt}” was answered by {people} ({origins})."
     if excluded := facts.exclusions.total():

@@ -2,10 +2,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
-from labeling.exports.catalogue import EXPORTS, file_name
+from labeling.exports.catalogue import EXPORTS
 from labeling.studies.access import Can, study_view
 from labeling.studies.models import Study
-from models_ml.errors import InputError
 
 FORMAT_TITLES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSONL", "parquet": "Parquet", "zip": "Zip", "html": "HTML"}
 
@@ -31,8 +30,6 @@ def download(request: HttpRequest, study: Study, name: str, format: str) -> Http
 @require_POST
 @study_view(Can.MANAGE)
 def download_archive(request: HttpRequest, study: Study) -> HttpResponseBase:
-    from labeling.exports import archive, downloads
+    from labeling.exports.downloads import archive_response
 
-    if study.spec.kind == "search":
-        raise InputError("This archive holds the whole log, so only the archive_study command makes it.")
-    return downloads.download(archive.archive(study, request.user), file_name(study, "archive", "zip"))
+    return archive_response(study, request.user)

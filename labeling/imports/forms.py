@@ -63,7 +63,7 @@ class PlanForm(forms.Form):
                 initial=plan.annotators,
             )
         if columns["time"]:
-            self.fields["zone"] = forms.CharField(label="Time zone, where none is given", initial=plan.zone)
+            self.fields["zone"] = forms.CharField(label="Time zone, if not given", initial=plan.zone)
         if plan.date_order or seen.has_unclear_dates(plan):
             self.fields["date_order"] = _select("Dates like 01/02/2024", DATE_ORDERS, plan.date_order)
         if plan.kind == "log" and not columns["user"]:

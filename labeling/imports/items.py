@@ -109,7 +109,7 @@ def _is_same_post(one: str, other: str) -> bool:
 def look_up(reading: Reading, field: str, keys: pd.Series, wanted: str) -> dict:
     """The `wanted` field of the study's items by their `field`, this import's own included. The oldest item wins."""
     items = Item.objects.filter(study=reading.study).order_by()
-    found = []
+    found: list[tuple] = []
     for part in chunks(keys.unique().tolist()):
         # The ORM would spend longer on each key than the database does.
         listed = RawSQL(", ".join(["%s"] * len(part)), part)

@@ -41,9 +41,19 @@ def read_delimited(source: Source, layout: Layout) -> Iterator[pd.DataFrame]:
                 frame = frame_of_rows(source, names, rows)
             if layout.guarded:
                 frame = frame_of_columns(names, [unguard(pa.array(cells)) for _, cells in frame.items()], frame.index)
-            yield frame
+            yield _without_repeated_headers(frame)
             if len(block) < CHUNK_CHARACTERS:
                 return
+
+
+def _without_repeated_headers(frame: pd.DataFrame) -> pd.DataFrame:
+    """Files that were joined end to end repeat their header."""
+    names = list(frame.columns)
+    if len(names) < 2:
+        return frame
+    suspects = frame[frame.iloc[:, 0].isin([names[0], f"\ufeff{names[0]}"])]
+    repeats = [row for row, _, *rest in suspects.itertuples(name=None) if rest == names[1:]] if names[0] else []
+    return frame.drop(repeats) if repeats else frame
 
 
 def _next_block(source: Source, text: IO[str], layout: Layout, last_row: int) -> str:

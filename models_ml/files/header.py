@@ -35,7 +35,13 @@ def find_header(rows: Sequence[Row], words: frozenset[str]) -> int | None:
     only_titles_above = all(filled(row) < max(2, filled(rows[named])) for row in rows[:named])
     if names >= 2 or (names == 1 and only_titles_above and not _is_title(rows, named, widest)):
         return named
-    return widest
+    return widest - 1 if widest and _is_short_header(rows[widest - 1], rows[widest]) else widest
+
+
+def _is_short_header(above: Row, first_full: Row) -> bool:
+    """Whether the row above the first full one is a header that leaves some columns unnamed."""
+    has_number = any(cell.strip().replace(".", "", 1).isdigit() for cell in first_full)
+    return filled(above) >= 2 and (has_number or filled(above) >= extent(first_full) - 1)
 
 
 def _is_title(rows: Sequence[Row], place: int, first_full_row: int) -> bool:

@@ -59,6 +59,7 @@ def _try_separator(source: Source, separator: str, words: frozenset[str]) -> tup
         rows, line_ends = _first_rows(source, layout)
         place = find_header(rows, words) or 0
     header, body = rows[place], [row for row in rows[place + 1 :] if filled(row)]
+    splits = len(header) > 1 and 2 * sum(len(row) > 1 for row in body) >= len(body)
     fit = sum(min(2, len(header)) <= len(row) and extent(row) <= len(header) for row in body) / max(len(body), 1)
     layout = replace(
         layout,
@@ -67,7 +68,7 @@ def _try_separator(source: Source, separator: str, words: frozenset[str]) -> tup
         columns=tuple(header),
         guarded=looks_guarded(cell for row in rows[place:] for cell in row),
     )
-    return (known_names(header, words), len(header) > 1 and (fit > 0.5 or not body), fit, len(header)), layout
+    return (known_names(header, words), splits, fit, len(header)), layout
 
 
 def _first_rows(source: Source, layout: Layout) -> tuple[list[list[str]], list[int]]:

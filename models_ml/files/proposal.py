@@ -12,6 +12,8 @@ from models_ml.files.values import label_key
 
 VOTE_ROLES = ("item", "text", "worker", "label", "time", "seconds")
 MOST_CLASSES = 100
+# In the HITs that we write, this input is the whole form's markup.
+OUR_FORM = "Input.form"
 # Verdicts often stand beside the annotators' columns, and are nobody's vote.
 VERDICTS = frozenset({"gold", "truth", "goldlabel", "majority", "consensus", "final", "finallabel", "adjudicated"})
 
@@ -34,7 +36,7 @@ def propose_roles(sample: pd.DataFrame, roles: Sequence[str], classes: Iterable[
             found["time"] = ANSWER_TIME
     free = [column for column in columns if column not in (*found.values(), *answers)]
     if mturk.is_results(columns):
-        free = [column for column in free if column.startswith(mturk.INPUT_PREFIX)]
+        free = [column for column in free if column.startswith(mturk.INPUT_PREFIX) and column != OUR_FORM]
     if "text" not in found and (text := _wordiest(sample[free])):
         found["text"] = text
     return {role: found[role] for role in roles if role in found}

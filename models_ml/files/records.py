@@ -72,6 +72,9 @@ def _unwrapped(values: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
 def _records_inside(whole: Record) -> Iterable[Any] | None:
     if "text" in whole and isinstance(whole["text"], str) or twitter.holds_tweets(whole) or label_studio.is_task(whole):
         return None
+    if whole.keys() - {"index"} == {"columns", "data"} and all(isinstance(part, list) for part in whole.values()):
+        fits = all(isinstance(row, list) and len(row) == len(whole["columns"]) for row in whole["data"])
+        return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]] if fits else None
     parts = list(whole.values())
     lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
     if len(lists) == 1:

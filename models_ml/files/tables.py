@@ -13,7 +13,7 @@ from models_ml.files.source import Source
 from models_ml.files.times import date_order
 
 ID_ROLES = frozenset({"item", "id", "worker", "user", "session", "src", "dst"})
-RUINED_ID = r"\d(?:[.,]\d+)?[eE]\+\d{2,3}"
+RUINED_ID = r"\d(?:[.,]\d+[eE]\+?|[eE]\+)\d{2,3}"
 
 
 def read_table(

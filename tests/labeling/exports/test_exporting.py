@@ -1,13 +1,17 @@
+import gzip
 import io
 import json
 import zipfile
 
 import pandas as pd
 import pytest
+from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from labeling.corpus.models import Item
 from labeling.desk.models import Answer
 from labeling.exports import snapshot
+from labeling.exports.archive import archive
 from labeling.exports.catalogue import EXPORTS
 from labeling.exports.exporting import TABLES, export
 from labeling.imports.uploads import import_path
@@ -55,8 +59,8 @@ def test_no_export_names_a_crowd_worker_and_ids_only_holds_no_text(labeled):
     for name, kind in EXPORTS.items():
         written = content(labeled, name, kind.formats[0], ids_only=True)
         if name == "splits":
-            archive = zipfile.ZipFile(io.BytesIO(written))
-            written = b"".join(map(archive.read, archive.namelist()))
+            packed = zipfile.ZipFile(io.BytesIO(written))
+            written = b"".join(map(packed.read, packed.namelist()))
         assert written and TURKER.encode() not in written and b"got my shot" not in written.lower()
 
 
@@ -96,9 +100,9 @@ def test_splits_hold_only_peoples_labels_and_keep_duplicates_together(make_study
     for number, item in enumerate(add_batch(study, 60)):
         Item.objects.filter(pk=item.pk).update(fingerprint=2**62 + number // 2)
         vote(item, "ann", "yes")
-    archive = zipfile.ZipFile(io.BytesIO(content(study, "splits", "zip")))
+    packed = zipfile.ZipFile(io.BytesIO(content(study, "splits", "zip")))
     splits = {
-        name: [json.loads(line) for line in archive.open(f"{name}.jsonl")] for name in ("train", "validation", "test")
+        name: [json.loads(line) for line in packed.open(f"{name}.jsonl")] for name in ("train", "validation", "test")
     }
     groups = [{int(row["item"]) // 2 for row in split} for split in splits.values()]
     assert sum(map(len, groups)) == len(set.union(*groups)) == 30
@@ -109,7 +113,7 @@ def test_the_report_tells_what_happened(labeled):
     page = content(labeled, "report", "html").decode()
     for sentence in (
         "The study held 4 items, of which 1 duplicated another",
-        "answered by 4 annotators (3 whose votes were imported and 1 from Amazon Mechanical Turk)",
+        "answered by 4 annotators (3 from imported files and 1 from Amazon Mechanical Turk)",
         "We excluded 1 annotator, and with them 1 answer.",
         "The labels rest on 5 answers to 2 items",
         "Krippendorff&#x27;s alpha 1.00",
@@ -147,3 +151,31 @@ def test_an_answer_given_during_an_export_is_stored_but_not_in_it(transactional_
     vote(items[2], "late", "no")
     assert (first + b"".join(parts)).count(b"\n") == 2
     assert content(study, "answers").count(b"\n") == 3
+
+
+def test_the_report_gives_what_was_really_paid(labeled):
+    terms = {"pay": 15, "items": 1, "seconds": 10, "days": 1}
+    shared = {"places": 2, "reward": 15, "fee": 3, "currency": "USD", "expires_at": timezone.now(), "agreed": terms}
+    launch = labeled.launches.create(batch=labeled.batches.get(), channel="mturk", token="t", **shared)
+    for annotator, state in zip(labeled.annotators.all(), ("paid", "paid", "void"), strict=False):
+        submission = launch.submissions.create(annotator=annotator, remote_id=annotator.pk)
+        launch.payments.create(submission=submission, kind="reward", amount=15, fee=3, state=state)
+    page = content(labeled, "report", "html").decode()
+    assert "were paid $0.15 per item." in page and "<td>$0.30</td><td>$0.06</td>" in page
+    with pytest.raises(InputError, match="Close the study's launches"):
+        next(archive(labeled))
+
+
+def test_commands_carry_a_file_in_and_its_labels_out(study, tmp_path, capsys):
+    (tmp_path / "votes.csv").write_text("id;text;a;b;c\n007;got my shot;1;1;0\n")
+    options = ["--kind", "votes", "--annotators", "a,b,c", "--label", "1=yes", "--label", "0=no"]
+    call_command("import_file", study.slug, tmp_path / "votes.csv", *options)
+    assert "New votes: 3." in capsys.readouterr().out
+    call_command("export", study.slug, "labels", "-o", tmp_path / "labels.csv.gz")
+    assert (
+        gzip.decompress((tmp_path / "labels.csv.gz").read_bytes())
+        .split(b"\n")[1]
+        .startswith(b"007,got my shot,yes,consensus")
+    )
+    with pytest.raises(CommandError, match="comes as html"):
+        call_command("export", study.slug, "report", "-o", tmp_path / "report.pdf")

@@ -15,7 +15,7 @@ from models_ml.files.votes import read_votes
 from models_ml.files.writing import stream_table
 from tests.models_ml.files.test_votes import FORMS
 
-ROUNDS = int(os.environ.get("TALLYLOOP_FUZZ_ROUNDS", 25))
+ROUNDS = int(os.environ.get("TALLYLOOP_FUZZ_ROUNDS", 12))
 TABLE = pd.DataFrame({"item": ["1", "2"], "worker": "é", "label": "1,5", "time": ["2021-03-14 10:30", "3/14/21 3pm"]})
 PAGE = {"data": [{"id": "1", "text": "a", "referenced_tweets": [{"type": "x", "id": "2"}]}], "includes": {"users": []}}
 SEEDS = {

@@ -46,6 +46,8 @@ SAVED = {
     "empty rows": "\n" + CLEAN.replace("\n0", "\n\n,\n0") + "\n\n",
     "header case": CLEAN.replace("item,text", " Item ,TEXT"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "two files joined": CLEAN.replace("007", "\ufeffitem,text\n007"),
+    "json as columns and data": pd.DataFrame(ROWS, columns=ROLES).to_json(orient="split"),
     "markdown fence": f"```csv\n{CLEAN}```\n",
     "jsonl": '{"item": 1231188975727075329, "text": "Café, \\"really\\""}\n\n'
     '{"text": "NA", "item": "007"}\n{"item": null, "text": "null"}',
@@ -71,6 +73,10 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(save):
 def test_the_layout_tells_another_engine_where_the_data_starts(save):
     layout = detect_layout(save('"Two\nlines";\n\nQuery;URL\nflu;cdc.gov\n'.encode("utf-16")), ["query", "url"])
     assert (layout.encoding, layout.separator, layout.header_row, layout.header_lines) == ("utf_16", ";", 3, 4)
+
+
+def test_a_header_that_leaves_a_column_unnamed_is_still_the_header(save):
+    assert read_table(save("geo,rate,\n1,2,3\n4,5,6\n")).iloc[0].to_dict() == {"geo": "1", "rate": "2", "column 3": "3"}
 
 
 def test_a_single_column_keeps_its_unquoted_commas(save):

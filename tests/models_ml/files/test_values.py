@@ -85,3 +85,4 @@ def test_labels_that_differ_by_case_or_spaces_are_one():
     labels = column("Not  sure", "not sure", " not sure", "not sure", "YES")
     assert fold_labels(labels).tolist() == ["not sure"] * 4 + ["YES"]
     assert fold_labels(labels, known=["yes"]).iloc[-1] == "yes"
+    assert fold_labels(column("1", "1.0", "1", "10")).tolist() == ["1", "1", "1", "10"]

@@ -4,7 +4,6 @@ import zipfile
 import pytest
 
 from models_ml.errors import InputError
-from models_ml.files.assignments import read_results
 from models_ml.files.votes import read_votes
 
 VOTES = [["1", "ann", "yes"], ["1", "bob", "no"], ["2", "bob", "yes"]]
@@ -77,22 +76,8 @@ def test_incomplete_votes_are_named(tmp_path, content, message):
         votes_in(tmp_path, content)
 
 
-def test_results_keep_every_assignment_with_its_status(tmp_path):
-    (tmp_path / "batch.csv").write_text(FORMS["mturk"])
-    last = read_results(tmp_path / "batch.csv").iloc[-1]
-    assert (last["status"], last["time"].hour, last["seconds"]) == ("Rejected", 13, 43)
-    assert (last["inputs"], last["answers"]) == ({"text": "post 2"}, {"shot": "no", "comment": "thanks"})
-
-
-@pytest.mark.parametrize(
-    ("name", "counts"),
-    [
-        ("crowd_form_taskanswers", [30, 6, 18]),
-        ("json_in_answer_column", [3, 3, 2]),
-        ("tweet_emotion_classic", [180, 90, 31]),
-    ],
-)
-def test_real_mturk_results_have_the_right_counts(shared_data, name, counts):
-    results = read_results(shared_data / "formats" / "mturk" / f"{name}.csv")
-    assert results[["assignment", "hit", "worker"]].nunique().tolist() == counts
-    assert results["answers"].map(len).min() > 0
+def test_a_hits_markup_is_not_taken_for_its_text(tmp_path):
+    (tmp_path / "batch.csv").write_text(
+        "HITId,AssignmentId,WorkerId,Input.item,Input.form,Answer.q\nh,a,w,007,<p>Is it so or not</p>,yes\n"
+    )
+    assert read_votes(tmp_path / "batch.csv").to_dict("records") == [{"item": "007", "worker": "w", "label": "yes"}]
