@@ -1,6 +1,6 @@
 """Matching and URL clusters beside networkx, and clusters against real categories.
 
-Run as `python -m benchmarks.cohorts [matching|memory|louvain|real]`.
+Run as `python -m benchmarks.cohorts [matching|memory|louvain|tuning|real]`.
 """
 
 import resource
@@ -83,7 +83,7 @@ def planted_clicks(topics=105, clicks_per_url=20, seed=0):
 
 
 def clustering():
-    pairs, topic = planted_clicks()
+    pairs, _ = planted_clicks()
     clicks, urls = click_matrix(pairs)
     built = timed(lambda: coclick_graph(clicks))
     hub = clicks.getnnz(axis=1).max()
@@ -100,6 +100,10 @@ def clustering():
             f"resolution {resolution}: ours {ours.cpu:.2f} s, modularity {scores[0]:.4f}; "
             f"networkx {theirs.cpu:.1f} s, {scores[1]:.4f} ({theirs.cpu / ours.cpu:.0f}x)"
         )
+
+
+def tuning():
+    pairs, topic = planted_clicks()
     for weighting in ("walk", "product"):
         tuned = timed(lambda weighting=weighting: cluster_urls(pairs, CohortSettings(weighting=weighting))[0])
         rand = adjusted_rand_score(topic[tuned.result.index], tuned.result)
@@ -122,7 +126,7 @@ def real():
                 print(f"  {column}, {name}: purity {purity:.3f}, NMI {information:.3f}, adjusted Rand {rand:.3f}")
 
 
-PARTS = {"memory": memory, "matching": matching, "louvain": clustering, "real": real}
+PARTS = {"memory": memory, "matching": matching, "louvain": clustering, "tuning": tuning, "real": real}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

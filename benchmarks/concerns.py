@@ -87,7 +87,7 @@ def planted_comparison(seed):
     return Comparer(cohorts, SPEC.privacy, seed=seed), clicks, clicks.classes(taxonomy, "subcategory"), truth
 
 
-def coverage(logs=100):
+def coverage(logs=80):
     covered = {"users": [], "per-user": [], "clicks": []}
     heavy_shares = []
     for seed in range(1, logs + 1):

@@ -69,15 +69,13 @@ def cluster(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @require_POST
 @study_view(Can.ADJUDICATE)
 def file(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    """Answers with the cluster's card, which htmx puts in place of the old one."""
+    """Answers with a status line alone, so that what is being typed into the form meanwhile stays."""
     filed = get_object_or_404(Cluster, study=study, pk=pk)
     try:
         file_cluster(filed, request.user, posted_subcategories(request, study), request.POST.get("description"))
-        outcome = {"saved": True, "problem": ""}
     except InputError as error:
-        filed.refresh_from_db()
-        outcome = {"saved": False, "problem": str(error)}
-    return render(request, "cohorts/_clusters.html", card_context(request, study, [filed]) | outcome)
+        return render(request, "cohorts/_filed.html", {"problem": error})
+    return render(request, "cohorts/_filed.html")
 
 
 def posted_subcategories(request: HttpRequest, study: Study) -> list[Subcategory]:

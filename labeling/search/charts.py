@@ -20,7 +20,7 @@ def recall_chart(points: list[dict[str, Any]]) -> dict[str, Any]:
         "encoding": {
             "x": {"field": "top", "type": "quantitative", "title": "The region's own top N"},
             "y": {"field": "recall", "type": "quantitative", "title": "Share kept", "axis": {"format": "%"}},
-            "color": {"field": "region", "sort": regions, "title": "Largest first"},
+            "color": {"field": "region", "type": "nominal", "sort": regions, "title": "Largest first"},
             "column": {"field": "approach", "sort": "descending", "title": None, "header": {"labelFontSize": 13}},
         },
     }

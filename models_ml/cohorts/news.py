@@ -7,6 +7,7 @@ from models_ml.cohorts.addresses import without_host_prefix
 from models_ml.cohorts.comparing import METHOD_NOTES, Clicks, Comparer
 from models_ml.cohorts.near_intent import granger_tests
 from models_ml.cohorts.tally import Classes
+from models_ml.errors import InputError
 from models_ml.estimates import charts
 from models_ml.estimates.correlation import pearson
 from models_ml.estimates.report import Exhibit, Report
@@ -32,6 +33,8 @@ def read_trust(sheet: Sheet, domain_column: str = "", score_column: str = "") ->
 
 def compare_news(comparer: Comparer, clicks: Clicks, trust: pd.Series, trusted_from: float | None = None) -> Report:
     """`clicks` has the domains of `trust` as its pages."""
+    if clicks.rows.empty:
+        raise InputError("The cohorts clicked on none of the domains in the table. Check its column of domains.")
     if trusted_from is None:
         trusted_from = TRUSTED_FROM * next(top for top in (1, 100, trust.max()) if trust.max() <= top)
     first, last = comparer.cohorts.dates.waiting

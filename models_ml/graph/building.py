@@ -49,8 +49,8 @@ def _count(log: Frame, searches: Frame) -> dict[str, Frame]:
 
 
 def _nodes(log: Frame, searches: Frame, column: str) -> Frame:
-    rows = searches.select("region", "user", F.col(column).alias("key"))
-    regional = rows.groupBy("region", "key").agg(F.countDistinct("user").alias("users"))
+    rows = searches.select("region", "user", F.col(column).alias("key")).distinct()
+    regional = rows.groupBy("region", "key").agg(F.count("user").alias("users"))
     overall = rows.groupBy("key").agg(F.countDistinct("user").alias("total_users"))
     texts = log.select(F.col(column).alias("text")).distinct().withColumn("key", engine.key(F.col("text")))
     return regional.join(overall.join(texts, "key"), "key")

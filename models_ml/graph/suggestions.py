@@ -47,7 +47,7 @@ def preview_rule(queries: pd.DataFrame, rule: SeedRule) -> SeedPreview:
         withheld=int((matched & ~shown).sum()),
         matches=queries.loc[matched & shown, ["query", "users"]].head(SHOWN),
         misses=misses[["query", "users"]].head(SHOWN),
-        words=_new_words(misses["query"].head(MISSES_FOR_WORDS), rule),
+        words=_new_words(misses.head(MISSES_FOR_WORDS), rule),
     )
 
 
@@ -55,7 +55,10 @@ def _commonest(queries: pd.DataFrame) -> pd.DataFrame:
     return queries.sort_values(["users", "clicks"], ascending=False, kind="stable").head(MOST_QUERIES)
 
 
-def _new_words(queries: pd.Series, rule: SeedRule) -> pd.DataFrame:
-    words = pd.Series([word for query in queries for word in sorted(set(query.split())) if len(word) > 2], dtype="str")
-    known = contains_any(words, [term for group in rule.require for term in group.terms])
-    return words[~known].value_counts().head(SHOWN).rename_axis("word").reset_index(name="queries")
+def _new_words(queries: pd.DataFrame, rule: SeedRule) -> pd.DataFrame:
+    """Words that the rule lacks, by the summed score of their queries, which keeps small common words down."""
+    words = queries.assign(word=queries["query"].astype(object).map(str.split)).explode("word")
+    words = words.astype({"word": "str"}).drop_duplicates(["query", "word"])
+    known = contains_any(words["word"], [term for group in rule.require for term in group.terms])
+    totals = words[~known].groupby("word", as_index=False).agg(score=("score", "sum"), queries=("query", "size"))
+    return totals.sort_values(["score", "queries"], ascending=False, kind="stable")[["word", "queries"]].head(SHOWN)

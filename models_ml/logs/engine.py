@@ -88,8 +88,10 @@ def to_pandas(frame: Frame) -> pd.DataFrame:
 
 def key(text: Column) -> Column:
     """A 64-bit stand-in for a text, far cheaper to sort and group by. It differs by engine, so never store it."""
-    # DuckDB's own hash() is faster, but gives "miners winning nhot" and "miners ninning shot" the same value.
-    hashed = F.call_function("xxhash64" if on_spark() else "md5_number_lower", text)
+    # DuckDB hashes eight bytes at a time, and changes in the last byte of two blocks often cancel, as in "miners
+    # winning nhot" and "miners ninning shot". A copy shifted by half a block does not share the weak places.
+    shifted = F.call_function("concat", F.lit("1234"), text)
+    hashed = F.call_function("xxhash64", text) if on_spark() else F.call_function("hash", text, shifted)
     return F.when(text.isNotNull(), hashed)
 
 

@@ -37,8 +37,7 @@ def topic_searches(log: Frame, settings: SearchSettings) -> Frame:
     if settings.keywords:
         so_far = in_order.rowsBetween(Window.unboundedPreceding, Window.currentRow)
         rows = rows.withColumn("number", F.sum("starts").over(so_far))
-        rows = rows.withColumn("touched", F.max("on_topic").over(Window.partitionBy("actor", "number")))
-        rows = rows.where("touched")
+        rows = rows.join(rows.where("on_topic").select("actor", "number"), ["actor", "number"], "left_semi")
     moved_on = (F.col("starts") == 0) & (F.col("last_query") != F.col("query"))
     previous = F.when(moved_on & (F.col("last_region") == F.col("region")), F.col("last_query"))
     return rows.select("region", "user", "query", "url", "clicks", previous.alias("previous"))

@@ -13,6 +13,7 @@ def check_pattern(pattern: str) -> str:
     options.log_errors = False
     try:
         re2.compile(pattern, options)
+        re2.compile(f"(?:{pattern})", options)  # As it is when joined with others.
     except re2.error as error:
         raise ValueError(f"{pattern} is not an RE2 pattern ({error.args[0].decode(errors='replace')})") from error
     return pattern

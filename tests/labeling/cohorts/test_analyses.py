@@ -68,3 +68,12 @@ def test_a_researcher_cannot_replace_the_cohorts_or_clusters(make_study, client,
 def test_a_step_out_of_turn_says_what_is_missing(make_study, owner, name, parameters, message):
     with pytest.raises(InputError, match=message):
         analyse_here(make_study("vaccine-intent"), name, parameters, owner)
+
+
+def test_a_public_log_of_summed_clicks_is_clustered_without_cohorts(make_study, owner, tmp_path):
+    study = make_study("vaccine-intent")
+    rows = [f"vaccine {topic},http://{topic}.example/vaccine-{page},7" for topic in "ab" for page in range(4)]
+    (tmp_path / "log.csv").write_text("\n".join(["query,url,clicks", *rows]))
+    run_here("search.import_log", study.pk, path=str(tmp_path / "log.csv"), public=True)
+    analyse_here(study, "find_clusters", {}, owner)
+    assert list(Cluster.objects.of(study).values_list("size", "clicks")) == [(4, 28), (4, 28)]
