@@ -1,0 +1,50 @@
+"""The wheel, outside the checkout, runs the demo; and every page of the demo opens for the right people only."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.installation import ROOT
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--target", folder / "site", ROOT]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    environment = {
+        **os.environ,
+        "PYTHONPATH": str(folder / "site"),
+        "DJANGO_SETTINGS_MODULE": "annotator.settings",
+        "TALLYLOOP_HOME": str(folder / "home"),
+        "DATABASE_URL": "",
+        "REDIS_URL": "",
+        "HF_HUB_OFFLINE": "1",
+    }
+
+    def run(*arguments):
+        command = [sys.executable, folder / "site" / "bin" / "tallyloop", *arguments]
+        done = subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run, run("demo", "--no-serve")
+
+
+def test_the_demo_runs_two_rounds_of_each_study_with_good_but_imperfect_scores(demo):
+    _, printed = demo
+    scores = [float(score) for score in re.findall(r"Held-out scores:.*?AUC (\d\.\d+)", printed)]
+    assert len(scores) == printed.count("Agreement: ") == 4
+    assert all(0.6 < score < 1 for score in scores)
+    assert printed.count("is open for you") == 2
+
+
+def test_every_page_of_the_demo_opens_and_says_that_it_is_simulated(demo):
+    run, _ = demo
+    printed = run("shell", "--no-imports", "-c", (ROOT / "tests" / "crawling.py").read_text() + "\nreport()")
+    pages = [line.split() for line in printed.splitlines()]
+    assert len(pages) > 60
+    assert [page for page in pages if page[0] != "ok"] == []
