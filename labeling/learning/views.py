@@ -64,10 +64,16 @@ def compare(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Can.READ)
 def download(request: HttpRequest, study: Study, number: int) -> FileResponse:
-    path = _text_run(study, number).model_path(distilled="distilled" in request.GET)
+    return model_file(get_object_or_404(_runs(study), number=number), distilled="distilled" in request.GET)
+
+
+def model_file(run: Run, distilled: bool = False) -> FileResponse:
+    """A text run's saved model, which `tallyloop classify` takes in place of labeled texts."""
+    choices.require_texts(run.study)
+    path = run.model_path(distilled)
     if not path.exists():
         raise Http404
-    return FileResponse(path.open("rb"), as_attachment=True, filename=f"{study.slug}-run-{number}-{path.name}")
+    return FileResponse(path.open("rb"), as_attachment=True, filename=f"{run.study.slug}-run-{run.number}-{path.name}")
 
 
 @require_POST
