@@ -13,3 +13,7 @@ class Privacy(Section):
     query_users: int = Field(50, ge=0, description="Distinct users who must have issued a query before it is shown.")
     url_users: int = Field(5, ge=0, description="Distinct users who must have clicked a URL before it is shown.")
     region_users: int = Field(50, ge=0, description="A region or group with fewer users is suppressed.")
+
+    def exceeds(self, floors: dict[str, int]) -> bool:
+        """Whether any floor is higher than in `floors`, an earlier `model_dump`."""
+        return any(getattr(self, name) > floor for name, floor in floors.items())

@@ -3,6 +3,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from labeling.corpus.models import Batch, Item, Label, Source
+from labeling.corpus.withholding import showable_in_any_study
 from labeling.studies.admin import StudyRowsAdmin
 
 
@@ -17,12 +18,15 @@ class ItemAdmin(StudyRowsAdmin):
     search_fields = ["text"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).filter(Q(source=None) | Q(source__published=True))
+        return super().get_queryset(request).filter(Q(source=None) | Q(source__published=True), showable_in_any_study())
 
 
 @admin.register(Label)
 class LabelAdmin(StudyRowsAdmin):
     list_display = ["item", "value", "source", "confidence", "study"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).filter(showable_in_any_study("item"))
 
 
 @admin.register(Batch)

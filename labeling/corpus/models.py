@@ -77,6 +77,25 @@ class Item(models.Model):
         return self.text[:80]
 
 
+class Withheld(models.Model):
+    """An item under the privacy floors. See `withholding`."""
+
+    item = models.OneToOneField(Item, primary_key=True, on_delete=models.CASCADE, related_name="withheld")
+
+    def __str__(self) -> str:
+        return f"Withheld item {self.pk}"
+
+
+class Screening(models.Model):
+    """The privacy floors that a study's items were last held against. Only a study with a private log has one."""
+
+    study = models.OneToOneField(Study, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    floors = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Screening of study {self.pk}"
+
+
 class LabelQuerySet(models.QuerySet["Label"]):
     def of(self, study: Study) -> "LabelQuerySet":
         return self.filter(study=study)

@@ -10,7 +10,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from labeling.corpus.models import Batch, Draw, Item
+from labeling.corpus.models import Batch, Draw
+from labeling.corpus.withholding import showable_items
 from labeling.rows import read_frame
 from labeling.studies.models import Study
 
@@ -36,7 +37,7 @@ def draw_random(study: Study, count: int) -> pd.DataFrame:
 
     Draw before choosing a batch's other items. The stretch may hold items that already have labels.
     """
-    population = Item.objects.of(study).originals().filter(in_population=True)
+    population = showable_items(study).originals().filter(in_population=True)
     items = read_frame(population, "external_id", item="pk", stratum="source_id", earlier="draw__batch_id")
     items["stratum"] = items["stratum"].fillna(0)
     items["drawn"] = items["earlier"].notna()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F, QuerySet
 
 from labeling.corpus.models import Batch, Item
+from labeling.corpus.withholding import showable, showable_items
 from labeling.crowd.models import Launch, Payment, Submission
 from labeling.crowd.money import Price, percent_of
 from labeling.crowd.terms import Terms
@@ -76,11 +77,12 @@ class CrowdChannel:
 
 def tasks_with_room(batch: Batch) -> QuerySet[Any]:
     """Tasks, each with its `room`: the answers that it needs and that nobody has been asked for."""
-    return batch.tasks.filter(taken__lt=F("needed")).annotate(room=F("needed") - F("taken"))
+    tasks = batch.tasks.filter(showable(batch.study, "item"), taken__lt=F("needed"))
+    return tasks.annotate(room=F("needed") - F("taken"))
 
 
 def gold_items(study: Study) -> QuerySet[Item]:
-    return Item.objects.of(study).exclude(gold=None).order_by("pk")
+    return showable_items(study).exclude(gold=None).order_by("pk")
 
 
 def tasks_by_room(batch: Batch) -> dict[int, int]:

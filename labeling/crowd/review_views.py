@@ -8,6 +8,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from labeling.corpus.withholding import showable
 from labeling.crowd import launches, reviews
 from labeling.crowd.budget import total_of
 from labeling.crowd.channels import CHANNELS
@@ -66,12 +67,13 @@ def submission_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse
     if request.method == "POST":
         return act(request, submission_actions(request, submission))
     payments = ledger(study).filter(submission=submission)
+    answers = Answer.objects.filter(showable(study, "item"), lease__in=submission.leases, superseded=False)
     context = {
         "study": study,
         "submission": submission,
         "launch": submission.launch,
         "channel": CHANNELS[submission.launch.channel],
-        "answers": Answer.objects.filter(lease__in=submission.leases, superseded=False).select_related("item"),
+        "answers": answers.select_related("item"),
         "payments": payments,
         "unpaid": payments.filter(kind=Payment.Kind.REWARD, state__in=reviews.UNPAID).exists(),
         "unknown": payments.filter(state=Payment.State.UNKNOWN),

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from labeling.corpus.admin import BatchAdmin
 from labeling.corpus.models import Batch
+from labeling.corpus.withholding import showable_in_any_study
 from labeling.desk.batches import change_batch
 from labeling.desk.models import Annotator, Answer
 from labeling.studies.admin import StudyRowsAdmin, as_owner
@@ -24,7 +25,7 @@ class AnswerAdmin(StudyRowsAdmin):
     exclude = ["key"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).exclude(source__published=False)
+        return super().get_queryset(request).filter(showable_in_any_study("item")).exclude(source__published=False)
 
 
 @admin.action(description="Open for labeling")

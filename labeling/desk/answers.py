@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from labeling import sql
 from labeling.corpus.models import Item, Task
+from labeling.corpus.withholding import showable
 from labeling.desk.changes import mark_changed
 from labeling.desk.leases import expiry, lock, release
 from labeling.desk.models import Annotator, Answer, Channel, Flag, Lease, Visit
@@ -116,7 +117,7 @@ def undo(annotator: Annotator, visit: Visit | None = None, before: int | None = 
     answered = annotator.leases.filter(state=Lease.State.ANSWERED, visit=visit, is_correction=False).order_by("-pk")
     if before and (shown := answered.filter(item_id=before).first()):
         answered = answered.filter(pk__lt=shown.pk)
-    last = answered.first()
+    last = answered.filter(showable(annotator.study, "item")).first()
     if last is None or (visit and visit.closed_at):
         return None
     return Lease.objects.create(

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from labeling.corpus.models import Batch
+from labeling.corpus.withholding import showable
 from labeling.desk.batches import change_batch, listed_batches
 from labeling.desk.cards import preview_context
 from labeling.jobs.queue import enqueue
@@ -39,7 +40,7 @@ def add_random(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Can.READ)
 def batch(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     shown = get_object_or_404(listed_batches(study), number=number)
-    tasks = shown.tasks.select_related("item").order_by("pk")
+    tasks = shown.tasks.filter(showable(study, "item")).select_related("item").order_by("pk")
     page: Any = Paginator(tasks, 50).get_page(request.GET.get("page"))
     return render(request, "desk/batch.html", {"study": study, "batch": shown, "page": page})
 
@@ -54,5 +55,5 @@ def change(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 
 @study_view(Can.READ)
 def preview(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    first = get_object_or_404(Batch, study=study, number=number).tasks.order_by("pk").first()
+    first = get_object_or_404(Batch, study=study, number=number).tasks.filter(showable(study, "item")).first()
     return render(request, "desk/preview.html", {"study": study, **preview_context(study, first and first.item)})

@@ -28,6 +28,7 @@ NEXT_GOLD = f"""
     SELECT i.id FROM corpus_item i
     WHERE i.study_id = %s AND i.gold IS NOT NULL AND {UNSEEN.format(item="i.id")}
     AND NOT EXISTS (SELECT 1 FROM corpus_source s WHERE s.id = i.source_id AND NOT s.published)
+    AND NOT EXISTS (SELECT 1 FROM corpus_withheld w WHERE w.item_id = i.id)
     ORDER BY i.id LIMIT 1
 """
 OPEN_BATCHES = "SELECT id FROM corpus_batch WHERE study_id = %s AND state = 'open' ORDER BY id"

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from labeling import sql
-from labeling.corpus.models import Task
+from labeling.corpus.models import Task, Withheld
 from labeling.desk.models import Answer
 from labeling.rows import chunks
 from labeling.studies.models import Study
@@ -31,12 +31,15 @@ def settle_locked(study: Study, tasks: list[Task]) -> None:
     )
     for item, choice in answers.order_by("turn", "pk").values_list("item_id", "choice"):
         votes[item].append(spec.votes.get(choice))
+    withheld = set()
+    if spec.kind == "search":
+        withheld = set(Withheld.objects.filter(pk__in=[task.item_id for task in tasks]).values_list("pk", flat=True))
     changes = defaultdict(list)
     for task in tasks:
         have = votes[task.item_id]
         missing = answers_needed(have, task.wanted, spec.positive, spec.consensus, spec.overlap) - len(have)
         # Someone who holds a place keeps it.
-        needed = max(task.counted + missing, task.taken)
+        needed = task.taken if task.item_id in withheld else max(task.counted + missing, task.taken)
         if needed != task.needed:
             changes[needed].append(task.pk)
     for needed, ids in changes.items():

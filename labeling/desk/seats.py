@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.cache import add_never_cache_headers
 
 from labeling import sql
+from labeling.corpus.withholding import awaits_screening
 from labeling.desk.annotators import obstacle, team_annotator
 from labeling.desk.answers import submit_answer
 from labeling.desk.leases import next_lease, release
@@ -48,7 +49,9 @@ class Seat:
         return lease
 
     def following(self, after: int | None = None) -> Lease | None:
-        return None if obstacle(self.annotator) else next_lease(self.annotator, self.visit, after)
+        if obstacle(self.annotator) or awaits_screening(self.study):
+            return None
+        return next_lease(self.annotator, self.visit, after)
 
     def answer(self, pk: int, values: Mapping[str, Any], seconds: float | None) -> Lease | None:
         """One write to disk stores the answer and reserves the next item."""

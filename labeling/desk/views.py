@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect, reswap
 
 from labeling import sql
 from labeling.corpus.models import Item
+from labeling.corpus.withholding import awaits_screening
 from labeling.desk import annotators, answers, cards
 from labeling.desk.models import Answer, Lease
 from labeling.desk.seats import Seat, seat_view
@@ -100,7 +101,8 @@ def reply(seat: Seat, lease: Lease | None) -> HttpResponse:
 
 def card(seat: Seat, lease: Lease | None) -> str:
     if lease is None:
-        return render_to_string("desk/_empty.html", {"seat": seat, "why": seat.visit or why_empty(seat.annotator)})
+        is_over = seat.visit and not awaits_screening(seat.study)
+        return render_to_string("desk/_empty.html", {"seat": seat, "why": "" if is_over else why_empty(seat.annotator)})
     context = {"seat": seat, "annotator": seat.annotator, "lease": lease}
     if lease.is_correction:
         earlier = Answer.objects.filter(item_id=lease.item_id, annotator=seat.annotator).latest("pk")

@@ -1,6 +1,7 @@
 from django.db.models import F
 
 from labeling.corpus.models import Batch, Task
+from labeling.corpus.withholding import awaits_screening
 from labeling.desk.models import Annotator
 from labeling.jobs.models import ACTIVE, Job
 
@@ -8,6 +9,8 @@ from labeling.jobs.models import ACTIVE, Job
 def why_empty(annotator: Annotator) -> str:
     """Why there is no item for them just now."""
     study = annotator.study
+    if awaits_screening(study):
+        return "The study's privacy floors have changed. Labeling goes on once they have been applied."
     states = set(study.batches.values_list("state", flat=True))
     waiting = Task.objects.filter(batch__study=study, counted__lt=F("needed"))
     unanswered = waiting.filter(batch__state=Batch.State.OPEN).exclude(item__answers__annotator=annotator)

@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from labeling.corpus.models import Item, ItemQuerySet
+from labeling.corpus.withholding import withheld_items
 from labeling.desk.models import Annotator
 from labeling.exports.snapshot import Snapshot
 from labeling.studies.models import Study
@@ -17,14 +18,13 @@ class Scope:
     snapshot: Snapshot
     ids_only: bool = False
 
+    def __post_init__(self) -> None:
+        # Asked now, so that a refusal comes before the first byte.
+        self.withheld = withheld_items(self.study)
+
     @property
     def items(self) -> ItemQuerySet:
         return Item.objects.of(self.study).order_by("pk")
-
-    @cached_property
-    def withheld(self) -> list[int]:
-        """Items that fell under a privacy floor after people had been asked about them."""
-        return []
 
     @cached_property
     def annotators(self) -> dict[int, Annotator]:

@@ -8,6 +8,7 @@ from django import forms
 from django.db.models import F, Q, QuerySet
 
 from labeling.corpus.models import Item
+from labeling.corpus.withholding import showable_items
 from labeling.desk.models import Answer
 from labeling.studies.models import Study
 
@@ -51,7 +52,7 @@ class ItemFilter(forms.Form):
         """What a valid filter finds."""
         chosen = self.cleaned_data
         exact = {lookup: chosen[name] for name, lookup in LOOKUPS.items() if chosen[name] not in (None, "")}
-        items = Item.objects.of(self.study).filter(GROUPS[chosen["show"]][1], **exact)
+        items = showable_items(self.study).filter(GROUPS[chosen["show"]][1], **exact)
         if chosen["q"]:
             items = items.filter(containing(chosen["q"]) | Q(external_id=chosen["q"]))
         if chosen["annotator"]:

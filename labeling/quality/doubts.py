@@ -4,6 +4,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce, Least
 
 from labeling.corpus.models import Item, Label, Task
+from labeling.corpus.withholding import showable, showable_items
 from labeling.desk.models import Flag
 from labeling.studies.models import Study
 
@@ -30,9 +31,9 @@ def doubtful_labels(study: Study) -> QuerySet[Label]:
     waiting = Task.objects.filter(item=OuterRef("pk"), counted__lt=F("needed"))
     labels = Label.objects.of(study).filter(votes__gt=0, adjudicated=None, rule=None).annotate(doubt=doubt)
     labels = labels.filter(Q(doubt__gte=WORTH_A_LOOK) | Q(disagreement__gt=0) | MODEL_DISAGREES)
-    return labels.filter(~Exists(waiting), item__gold=None).order_by("-doubt", "pk")
+    return labels.filter(~Exists(waiting), showable(study, "item"), item__gold=None).order_by("-doubt", "pk")
 
 
 def flagged_items(study: Study) -> QuerySet[Item]:
     open_flags = Flag.objects.filter(annotator__study=study, resolved_at=None)
-    return Item.objects.of(study).filter(pk__in=open_flags.values("item")).order_by("pk")
+    return showable_items(study).filter(pk__in=open_flags.values("item")).order_by("pk")

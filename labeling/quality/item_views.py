@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from labeling.corpus.models import Item
+from labeling.corpus.withholding import showable_items
 from labeling.desk.models import Answer, Flag
 from labeling.quality.browsing import ItemFilter
 from labeling.quality.corrections import adjudicate, resolve_flags, set_gold
@@ -34,7 +35,7 @@ def items(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Can.READ)
 def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Item.objects.of(study), pk=pk)
+    shown = get_object_or_404(showable_items(study), pk=pk)
     answers = Answer.objects.of(study).filter(item=shown).select_related("annotator").order_by("pk")
     page = Paginator(answers, 100).get_page(request.GET.get("page"))
     context = {
@@ -96,7 +97,7 @@ def tally(study: Study, item: Any) -> list[tuple[str, int]]:
 @study_view(Can.ADJUDICATE)
 def decide(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     """The form's one button says what to do: `label` or `gold` with a class (empty withdraws it), or `dismiss`."""
-    shown = get_object_or_404(Item.objects.of(study), pk=pk)
+    shown = get_object_or_404(showable_items(study), pk=pk)
     if "label" in request.POST:
         verdict = request.POST["label"] or None
         adjudicate(shown, request.user, verdict)

@@ -3,10 +3,9 @@
 import pandas as pd
 
 from labeling.corpus.labels import write_labels
-from labeling.corpus.models import Item, Label, Source
+from labeling.corpus.models import Item, Source
 from labeling.desk.changes import mark_changed
-from labeling.rows import chunks, delete_rows, insert_rows, read_frame
-from labeling.search.models import Redirect
+from labeling.rows import chunks, insert_rows, read_frame
 from labeling.studies.models import Study
 from models_ml.logs.matching import match_url_rules
 
@@ -48,14 +47,3 @@ def apply_url_rules(study: Study) -> None:
         pairs = zip(items.loc[changed, "item"].tolist(), verdicts[changed], strict=True)
         write_labels(study, ["rule"], ((item, verdict or None) for item, verdict in pairs))
         mark_changed(study)
-
-
-def withdraw(ids: list[int]) -> None:
-    """Deletes items that a raised floor now withholds, unless people have been asked about them."""
-    for chunk in chunks(ids):
-        untouched = Item.objects.filter(pk__in=chunk, task=None, draw=None, gold=None, answers=None)
-        untouched = untouched.filter(label__adjudicated=None)
-        gone = list(untouched.values_list("pk", flat=True))
-        for model in (Label, Redirect):
-            delete_rows(model.objects.filter(pk__in=gone))
-        Item.objects.filter(pk__in=gone).delete()

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from django.db.models import QuerySet
 
 from labeling.corpus.models import Source
+from labeling.corpus.withholding import FLOORS_CHANGED
+from labeling.corpus.withholding import withheld_items as withheld_items
 from labeling.search.models import Ranking
 from labeling.studies.models import Study
 from models_ml.errors import InputError
@@ -47,6 +49,12 @@ def log_secret(study: Study) -> str:
     """What user ids are hashed with. Whoever has it and the log can test a guessed id, so keep it out of exports."""
     path = study.folder / "log.secret"
     if not path.exists():
+        if log_sources(study).exists():
+            raise InputError(
+                f"The secret that this study's user ids are hashed with is missing: {path}. With a new one, each user "
+                "would count twice towards the privacy floors. Archives leave it out, so copy it from the "
+                "installation that the study came from, or import all the logs into a new study."
+            )
         draft = path.with_suffix(".draft")
         draft.touch(mode=0o600)
         draft.write_text(secrets.token_hex())
@@ -68,12 +76,16 @@ def ranking_of(study: Study) -> Ranking:
     raise InputError(NO_LOG)
 
 
-def current_table(study: Study, name: str) -> "pd.DataFrame":
-    """A table of the ranking, unless it was made under other floors and might show what is now withheld."""
+def screened_ranking(study: Study) -> Ranking:
+    """The ranking, unless it was made under other floors and might show what is now withheld."""
     ranking = ranking_of(study)
     if ranking.settings["floors"] != floors(study).model_dump():
-        raise InputError("The privacy floors have changed. This will be back once the log has been ranked again.")
-    return ranking.table(name)
+        raise InputError(FLOORS_CHANGED)
+    return ranking
+
+
+def current_table(study: Study, name: str) -> "pd.DataFrame":
+    return screened_ranking(study).table(name)
 
 
 def study_graphs(study: Study) -> Iterator["ClickGraph"]:

@@ -9,11 +9,12 @@ import pandas as pd
 from django.db import transaction
 
 from labeling.corpus.models import Batch, Item, Source
-from labeling.rows import delete_rows, read_frame
-from labeling.search.items import add_items, apply_url_rules, store_ranks, withdraw
+from labeling.rows import delete_rows
+from labeling.search.items import add_items, apply_url_rules, store_ranks
 from labeling.search.library import floors, log_files, log_sources, ranking_of
 from labeling.search.models import Ranking
 from labeling.search.proposals import propose_top_urls, withdraw_proposal
+from labeling.search.screening import Screen, delete_untouched
 from labeling.studies.models import Study
 from models_ml.graph.building import build_graphs, count_regions
 from models_ml.graph.candidates import check_queries, top_urls
@@ -79,7 +80,7 @@ class Draft:
         self.urls: list[pd.DataFrame] = []
         self.checks: list[pd.DataFrame] = []
         self.queries: list[pd.DataFrame] = []
-        self.items = read_frame(Item.objects.of(study), "text", "kind", item="pk").assign(shown=False, hidden=False)
+        self.screen = Screen(study, privacy)
 
     def add_all(self, graphs: Iterable[ClickGraph], count: int, progress: Report) -> None:
         for number, graph in enumerate(graphs):
@@ -93,9 +94,7 @@ class Draft:
         self.checks.append(check_queries(graph, privacy, settings.check_queries))
         self.queries = [merge_queries([*self.queries, commonest_queries(graph, privacy)])]
         self.ranking.regions.append(region_counts(graph, privacy))
-        for (is_url, shown), nodes in graph.nodes.groupby(["is_url", graph.visible(privacy)]):
-            found = self.items["text"].isin(nodes["text"]) & (self.items["kind"] == ("url" if is_url else "query"))
-            self.items["shown" if shown else "hidden"] |= found
+        self.screen.add(graph)
 
     def publish(self, source: Source) -> Batch | None:
         study, ranking = self.study, self.ranking
@@ -109,14 +108,16 @@ class Draft:
             source.published = True
             source.save()
             ranking.save()
-        withdraw_proposal(ranking)
-        withdraw(self.items.loc[self.items["hidden"] & ~self.items["shown"], "item"].tolist())
+            self.screen.publish(old)
         return finish(study)
 
 
 def finish(study: Study) -> Batch | None:
     """What follows publishing. It can be repeated, so a job that was interrupted here only has to run again."""
-    store_ranks(study, ranking_of(study).table("urls"))
+    ranking = ranking_of(study)
+    withdraw_proposal(ranking)
+    delete_untouched(study)
+    store_ranks(study, ranking.table("urls"))
     apply_url_rules(study)
     remove_leftovers(study)
     study.sources.filter(kind="ranking", items=None).delete()

@@ -3,6 +3,7 @@
 from typing import Any
 
 from labeling.corpus.models import Item, Label, Reason
+from labeling.corpus.withholding import withheld_items
 from labeling.desk.editing import edit_study
 from labeling.search.items import items_of
 from labeling.search.library import current_table
@@ -43,6 +44,7 @@ def seed_check(study: Study) -> dict[str, int]:
 def preview_url_rules(study: Study, rules: UrlRules) -> dict[str, list[dict[str, Any]]]:
     """What each rule would label, how often people have said otherwise, and big families that no rule covers."""
     items = items_of(study, Item.Kind.URL)
+    items = items[~items["item"].isin(withheld_items(study))]
     people = Label.objects.of(study).filter(item__kind=Item.Kind.URL).values_list("pk", "adjudicated", "consensus")
     said = items["item"].map({pk: adjudicated or consensus for pk, adjudicated, consensus in people})
     said_positive = said == study.spec.positive

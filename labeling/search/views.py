@@ -1,5 +1,7 @@
 """The log's pages. Modules that need pandas are imported where they are used, so that the server starts quickly."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -7,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
+from labeling.corpus.withholding import awaits_screening, showable
 from labeling.jobs.models import ACTIVE, Job
 from labeling.jobs.queue import enqueue
 from labeling.search import charts
@@ -32,7 +35,7 @@ def home(request: HttpRequest, study: Study) -> HttpResponse:
             "sources": log_sources(study),
             "is_current": ranking.is_current(floors(study)),
             "redirects": dict(redirects.values_list("outcome").annotate(Count("pk"))),
-            "recall": ranking.recall and charts.recall_chart(ranking.recall),
+            "recall": ranking.recall and not awaits_screening(study) and charts.recall_chart(ranking.recall),
         }
     return render(request, "search/home.html", context)
 
@@ -88,10 +91,14 @@ def around(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Can.READ)
 def graphml(request: HttpRequest, study: Study) -> HttpResponse:
+    return graphml_response(study, request.GET.get("url", ""), request.GET.get("region", ""))
+
+
+def graphml_response(study: Study, url: str, region: str) -> HttpResponse:
     from labeling.search import inspection
     from models_ml.graph.neighbourhood import as_graphml
 
-    graph = inspection.around(study, request.GET.get("url", "").strip(), request.GET.get("region", ""))
+    graph = inspection.around(study, url.strip(), region)
     graph.graph["simulated"] = study.simulated
     headers = attachment(f"{study.slug}-neighbourhood.graphml")
     return HttpResponse(as_graphml(graph), content_type="application/graphml+xml", headers=headers)
@@ -99,18 +106,23 @@ def graphml(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Can.READ)
 def redirects(request: HttpRequest, study: Study) -> HttpResponse:
-    rows = Redirect.objects.filter(item__study=study).exclude(outcome="kept").select_related("item")
-    page = Paginator(rows.order_by("outcome", "item__rank", "pk"), 100).get_page(request.GET.get("page"))
+    rows = Redirect.objects.filter(showable(study, "item"), item__study=study).exclude(outcome="kept")
+    rows = rows.select_related("item").order_by("outcome", "item__rank", "pk")
+    page = Paginator(rows, 100).get_page(request.GET.get("page"))
     return render(request, "search/redirects.html", {"study": study, "page": page})
 
 
 @require_POST
 @study_view(Can.MANAGE)
 def start(request: HttpRequest, study: Study, job_name: str) -> HttpResponse:
+    return redirect(start_job(study, request.user, job_name))
+
+
+def start_job(study: Study, user: Any, job_name: str) -> Job:
     ranking_of(study)
-    job = enqueue(job_name, study.pk, user=request.user)
-    audit(study, request.user, "Started a job", job.title)
-    return redirect(job)
+    job = enqueue(job_name, study.pk, user=user)
+    audit(study, user, "Started a job", job.title)
+    return job
 
 
 def attachment(name: str) -> dict[str, str]:

@@ -29,7 +29,7 @@ def union_of(tops: pd.DataFrame) -> pd.DataFrame:
 
 def within_pattern_limit(candidates: pd.DataFrame, per_pattern: int, used: pd.Series) -> pd.DataFrame:
     """The first candidates of each pattern. `used` holds the pattern of each URL that people already have."""
-    earlier = candidates["pattern"].map(used.value_counts()).fillna(0)
+    earlier = used.value_counts().reindex(candidates["pattern"], fill_value=0).to_numpy()
     return candidates[candidates.groupby("pattern").cumcount() + earlier < per_pattern]
 
 

@@ -5,6 +5,7 @@ visits, scaled to sum to 1, which is the same as sending it back to the seeds wh
 URLs lead only to queries, so their visits follow from those of the queries, and only these are solved for.
 """
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -60,7 +61,8 @@ class Walk:
         self.from_url = damping / np.maximum(self.to_urls @ np.ones(len(query_clicks)), 1)
         self.with_url_visits = 1 + query_clicks * self.from_query
         # Most slow walks only bounce between a query and its own URLs. Summing those in closed form saves iterations.
-        squares = sparse.coo_array((self.to_queries.data**2, self.to_queries.coords), shape=clicks.shape)
+        squares = copy(self.to_queries)
+        squares.data = squares.data**2
         returning = self.from_query * (squares @ self.from_url.astype(np.float32))
         visits = (1 / (1 - returning)).astype(np.float32)
         self.bounces = LinearOperator(follows.shape, lambda vector: vector * visits, dtype=np.float32)
@@ -95,9 +97,12 @@ class Walk:
         return residual, residual - exact @ residual
 
 
-def _in_blocks(counts: sparse.csr_array) -> sparse.coo_array:
+def _in_blocks(counts: sparse.csr_array) -> sparse.coo_array | sparse.csr_array:
     """The edges by block of columns and then by row, so that products seldom miss the cache."""
-    edges = counts.astype(np.float32, copy=False).tocoo(copy=False)
+    counts = counts.astype(np.float32, copy=False)
+    if min(counts.shape) <= 1:
+        return counts  # SciPy's product of a one-row COO array and a vector is a scalar.
+    edges = counts.tocoo(copy=False)
     order = np.argsort((edges.col >> BLOCK_BITS).astype(np.uint8), kind="stable")
     return sparse.coo_array((edges.data[order], (edges.row[order], edges.col[order])), shape=edges.shape)
 

@@ -20,7 +20,9 @@ HEADER = "user,time,query,url,region\n"
 
 def test_several_files_are_ranked_and_a_region_without_seeds_is_reported(tallyloop, tmp_path):
     seed = "2021-04-01 10:00,COVID vaccine near me"
-    (tmp_path / "a.csv").write_text(f"{HEADER}1,{seed},https://a.example/,Ohio\n2,2021-04-01,covid,https://c.example/,Utah\n")
+    (tmp_path / "a.csv").write_text(
+        f"{HEADER}1,{seed},https://a.example/,Ohio\n2,2021-04-01,covid,https://c.example/,Utah\n"
+    )
     rows = f"{HEADER}3,{seed},https://a.example/,OHIO\n3,{seed},https://b.example/,OHIO\n"
     (tmp_path / "b.csv.gz").write_bytes(gzip.compress(rows.encode()))
     done = tallyloop("rank", "a.csv", "b.csv.gz", "--study", "vaccine-intent", "-o", "out.csv")

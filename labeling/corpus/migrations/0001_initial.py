@@ -286,6 +286,37 @@ class Migration(migrations.Migration):
             name="study",
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="studies.study"),
         ),
+        migrations.CreateModel(
+            name="Screening",
+            fields=[
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="studies.study",
+                    ),
+                ),
+                ("floors", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Withheld",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="withheld",
+                        serialize=False,
+                        to="corpus.item",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddIndex(
             model_name="item",
             index=models.Index(condition=models.Q(("gold__isnull", False)), fields=["study", "id"], name="gold_items"),

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from labeling.jobs.queue import enqueue
 from labeling.learning.models import Run
-from labeling.search.library import floors, ranking_of
+from labeling.search.library import floors, ranking_of, screened_ranking
 from models_ml.graph.models.region import Knowledge, RegionResult, train_region
 from models_ml.graph.models.results import has_result, load_result, save_result
 from models_ml.graph.settings import GraphSettings
@@ -33,7 +33,7 @@ class Plan(BaseModel):
 def train_regions(run: Run, labels: pd.DataFrame, progress: Callable[[float, str], None]) -> list[RegionResult]:
     """Every region's result, by name. This worker does whatever no other has taken, so it needs none of them."""
     study, privacy, folder = run.study, floors(run.study), regions_folder(run)
-    regions = [region["name"] for region in ranking_of(study).shown_regions(privacy)]
+    regions = [region["name"] for region in screened_ranking(study).shown_regions(privacy)]
     plan = Plan(regions=regions, settings=study.spec.graph, rules=study.spec.search.url_rules, privacy=privacy)
     folder.mkdir()
     labels.to_parquet(folder / "labels.parquet")

@@ -100,6 +100,9 @@ def test_a_study_where_no_region_can_be_trained_gets_a_message_and_no_run(make_s
     judge(list(Item.objects.of(study)))
     raised = study.spec.model_copy(update={"privacy": study.spec.privacy.model_copy(update={"url_users": 9})})
     update_study(study, raised, None)
+    with pytest.raises(InputError, match="privacy floors have changed"):
+        retrain(study)
+    run_here("search.rank", study.pk)
     with pytest.raises(InputError, match="No region can be trained"):
         retrain(study)
     assert not study.runs.exists()
