@@ -18,7 +18,7 @@ from models_ml.errors import InputError
 
 
 def items_named(study: Study, ids: list[str]) -> list[Item]:
-    found = {}
+    found: dict[str, Item] = {}
     for chunk in chunks(ids):
         found |= {item.external_id: item for item in Item.objects.of(study).filter(external_id__in=chunk)}
     if missing := [name for name in ids if name not in found]:

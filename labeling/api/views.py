@@ -14,14 +14,14 @@ from labeling.api.tokens import create_token
 @login_required
 def tokens(request: HttpRequest) -> HttpResponse:
     secret = create_token(request.user, request.POST.get("name", "")) if request.method == "POST" else ""
-    own = Token.objects.filter(user_id=request.user.pk).order_by("pk")
+    own = Token.objects.filter(user_id=request.user.pk or 0).order_by("pk")
     return render(request, "api/tokens.html", {"secret": secret, "tokens": own})
 
 
 @require_POST
 @login_required
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
-    Token.objects.filter(user_id=request.user.pk, pk=pk).delete()
+    Token.objects.filter(user_id=request.user.pk or 0, pk=pk).delete()
     return redirect("api:tokens")
 
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from labeling.crowd import ledger
 from labeling.crowd.link.sheet import payment_sheet
+from labeling.crowd.models import Launch
 from labeling.crowd.mturk import files
 from labeling.studies.access import Can, study_view
 from labeling.studies.models import Study
@@ -24,8 +25,11 @@ def ledger_file(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 @study_view(Can.MANAGE)
 def sheet(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    rows = payment_sheet(get_object_or_404(study.launches, pk=pk), request.user)
-    return as_csv(rows, f"{study.slug}-payments-{pk}.csv")
+    return sheet_file(get_object_or_404(study.launches, pk=pk), request.user)
+
+
+def sheet_file(launch: Launch, user: Any) -> HttpResponse:
+    return as_csv(payment_sheet(launch, user), f"{launch.study.slug}-payments-{launch.pk}.csv")
 
 
 @study_view(Can.MANAGE)

@@ -22,7 +22,7 @@ SECTIONS = {
 
 def read_form(form: QueryDict, stored: Document) -> Document:
     """The stored document with the form's values over it. It may not be valid yet."""
-    document = stored | {name: text_of(form, name) for name in BASICS}
+    document: Document = stored | {name: text_of(form, name) for name in BASICS}
     document["questions"] = []
     for path in rows(form, "questions", "prompt"):
         document["questions"].append(read_question(form, path, document["questions"], stored))
@@ -74,7 +74,7 @@ def read_option(form: QueryDict, path: str) -> Document:
 
 
 def option_id(option: Document) -> str:
-    return option.get("id", option["text"])
+    return option.get("id") or option["text"]
 
 
 def restructure(document: Document, action: str) -> None:
@@ -127,7 +127,9 @@ def form_context(document: Document, stored: StudySpec) -> dict[str, Any]:
         }
         for place, question in enumerate(document["questions"])
     ]
-    label = next((one for one in document["questions"] if one["id"] == stored.label_question.id), {"options": []})
+    label: Document = next(
+        (one for one in document["questions"] if one["id"] == stored.label_question.id), {"options": []}
+    )
     return {
         "document": document,
         "questions": questions,

@@ -56,7 +56,7 @@ def forget(annotator: Annotator) -> None:
     annotator.flags.update(comment="")
     free_text = [question.id for question in study.spec.questions if question.type == "text"]
     for answer in annotator.answers.filter(values__has_any_keys=free_text) if free_text else []:
-        answer.values |= {question: ERASED for question in free_text if question in answer.values}
+        answer.values = {key: ERASED if key in free_text else value for key, value in (answer.values or {}).items()}
         answer.save(update_fields=["values"])
     annotator.answers.update(key=None)
     Report.objects.filter(study=study).delete()  # It names pairs of annotators.

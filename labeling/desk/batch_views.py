@@ -56,4 +56,6 @@ def change(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 @study_view(Can.READ)
 def preview(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     first = get_object_or_404(Batch, study=study, number=number).tasks.filter(showable(study, "item")).first()
-    return render(request, "desk/preview.html", {"study": study, **preview_context(study, first and first.item)})
+    return render(
+        request, "desk/preview.html", {"study": study, **preview_context(study, first.item if first else None)}
+    )

@@ -62,7 +62,7 @@ def change_batch(batch: Batch, user: Any, action: str) -> str:
     raise InputError("A batch's actions are open, pause and decline.")
 
 
-def listed_batches(study: Study) -> QuerySet[Batch]:
+def listed_batches(study: Study) -> QuerySet[Any]:
     """Newest first, each with the number of items that are `left` to finish."""
     left = Task.objects.filter(batch=OuterRef("pk"), counted__lt=F("needed")).order_by()
     count = Subquery(left.annotate(count=Func("batch", function="COUNT", output_field=IntegerField())).values("count"))

@@ -38,7 +38,7 @@ def check_answers_keep_their_meaning(study: Study, new: StudySpec) -> None:
                 raise InputError(f"The question “{question.id}” has answers, so it must stay, with the same type.")
         elif gone := set(question.option_ids) - set(now.option_ids):
             for values in answers.filter(values__has_key=question.id).values_list("values", flat=True).iterator():
-                if used := gone & set(as_list(values[question.id])):
+                if used := gone & set(as_list((values or {})[question.id])):
                     raise InputError(f"“{min(used)}” has answers, so it cannot be removed. You can reword its text.")
 
 

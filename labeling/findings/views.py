@@ -1,13 +1,16 @@
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header, urlencode
 from django.views.decorators.http import require_POST
 
 from labeling.findings import results, tables
+from labeling.findings.models import Finding, Upload
 from labeling.findings.registry import analyses_of, analysis_named
 from labeling.findings.running import start_analysis
 from labeling.studies.access import Can, study_view
@@ -52,9 +55,12 @@ def show(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_view(Can.READ)
 def download(request: HttpRequest, study: Study, pk: int, name: str, format: str) -> HttpResponseBase:
-    finding = get_object_or_404(study.findings, pk=pk)
+    return exhibit_response(get_object_or_404(study.findings, pk=pk), name, format)
+
+
+def exhibit_response(finding: Finding, name: str, format: str) -> HttpResponseBase:
     content, media_type = results.exhibit_file(finding, name, format)
-    disposition = content_disposition_header(True, f"{study.slug}-{finding.analysis}-{name}.{format}")
+    disposition = content_disposition_header(True, f"{finding.study.slug}-{finding.analysis}-{name}.{format}")
     return StreamingHttpResponse(content, media_type, headers={"Content-Disposition": disposition})
 
 
@@ -68,16 +74,19 @@ def delete(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @require_POST
 @study_view(Can.MANAGE)
 def upload(request: HttpRequest, study: Study) -> HttpResponse:
-    file = request.FILES.get("file")
+    added = receive_table(study, request.FILES.get("file"), request.user)
+    messages.success(request, f"{added.name} has {added.rows:,} {'shapes' if added.is_shapes else 'rows'}.")
+    return redirect("findings:home", study.slug)
+
+
+def receive_table(study: Study, file: UploadedFile | None, user: Any) -> Upload:
     if file is None or not file.name:
         raise InputError("Choose a file to upload.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "upload"
         with path.open("wb") as copy:
             copy.writelines(file.chunks())
-        added = tables.add_upload(study, path, file.name, request.user)
-    messages.success(request, f"{added.name} has {added.rows:,} {'shapes' if added.is_shapes else 'rows'}.")
-    return redirect("findings:home", study.slug)
+        return tables.add_upload(study, path, file.name, user)
 
 
 @require_POST

@@ -29,7 +29,7 @@ QUEUES = {"": "Likeliest wrong", "model": "The model disagrees", "flags": "Flagg
 def items(request: HttpRequest, study: Study) -> HttpResponse:
     form = ItemFilter(study, request.GET)
     page = Paginator(form.items() if form.is_valid() else Item.objects.none(), 50).get_page(request.GET.get("page"))
-    annotator = study.annotators.filter(pk=form.cleaned_data.get("annotator")).first()
+    annotator = study.annotators.filter(pk=form.cleaned_data.get("annotator") or 0).first()
     return render(request, "quality/items.html", {"study": study, "form": form, "page": page, "annotator": annotator})
 
 
@@ -50,11 +50,11 @@ def item(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 def in_words(study: Study, answer: Answer) -> tuple[str, list[tuple[str, str]]]:
     """The text of their choice, and the prompt and answer of each other question."""
-    spec = study.spec
+    spec, values = study.spec, answer.values or {}
     others = [
-        (question.prompt, ", ".join(option_text(question.options, one) for one in as_list(answer.values[question.id])))
+        (question.prompt, ", ".join(option_text(question.options, one) for one in as_list(values[question.id])))
         for question in spec.questions
-        if question is not spec.label_question and question.id in (answer.values or {})
+        if question is not spec.label_question and question.id in values
     ]
     return option_text(spec.label_question.options, answer.choice), others
 

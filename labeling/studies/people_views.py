@@ -20,7 +20,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if invitation is None:
         return used_link(request)
     member = request.user if isinstance(request.user, User) else None
-    form = UserCreationForm(request.POST or None)
+    form: UserCreationForm[User] = UserCreationForm(request.POST or None)
     if request.method == "POST" and (member or form.is_valid()):
         user = member or form.save(commit=False)
         try:

@@ -73,7 +73,7 @@ def score_ablation(report: Report, reference: Sheet, on: str, y: str, where: Seq
     levels = [exhibit.name.removeprefix("by_") for exhibit in report.exhibits if exhibit.name.startswith("by_")]
     if name.removeprefix("by_") not in levels:
         raise InputError(f"The rates are by {', '.join(levels)}. Match the reference on one of those, not {on}.")
-    joined = join(Sheet.of(report[name], "the rates"), *filtered([reference], where), [on])
+    joined = join(Sheet.of(report[name], "the rates"), filtered([reference], where)[0], [on])
     ablation, official = report["ablation"], joined.theirs.numbers(y)
     figures = pd.DataFrame([pearson(joined.ours.numbers(column), official) for column in ablation["column"]])
     ablation[list(figures.columns)] = figures

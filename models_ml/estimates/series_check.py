@@ -60,7 +60,8 @@ class Aligned:
 
 
 def check_series(estimates: Sheet, reference: Sheet, check: SeriesCheck) -> Report:
-    ours, theirs, unmatched = _read(*filtered([estimates, reference], check.where), check)
+    estimates, reference = filtered([estimates, reference], check.where)
+    ours, theirs, unmatched = _read(estimates, reference, check)
     raw = _align(ours, per_period(theirs, reference, check.cumulative))
     report = _overall(_averaged(raw), check)
     if len(raw.estimates.columns) > 1:
@@ -97,7 +98,8 @@ def _align(ours: Series, theirs: Series) -> Aligned:
     estimates, reference = (series.coarsen(*side, period) for side in (ours, theirs))
     index = every_start(estimates.index.union(reference.index), period)
     regions = estimates.columns.intersection(reference.columns)
-    return Aligned(*(side.reindex(index=index, columns=regions) for side in (estimates, reference)), period=period)
+    ours, theirs = (side.reindex(index=index, columns=regions) for side in (estimates, reference))
+    return Aligned(ours, theirs, period)
 
 
 def _averaged(aligned: Aligned) -> Aligned:

@@ -134,7 +134,7 @@ def starting_confusion(votes: Votes) -> np.ndarray:
     classes = len(votes.classes)
     pairs = confusion(votes.counts)
     randolph = beyond_chance((np.trace(pairs) + 1) / (pairs.sum() + 1), 1 / classes)
-    right = np.sqrt(max(randolph, LOWEST_KAPPA))
+    right = np.sqrt(np.maximum(randolph, LOWEST_KAPPA))
     measured = right * np.eye(classes) + (1 - right) / classes
     assumed = USUALLY_RIGHT * np.eye(classes) + (1 - USUALLY_RIGHT) * shares(votes.counts.sum(axis=0) + 1.0)
     paired = (votes.per_item > 1).sum()

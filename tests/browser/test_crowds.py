@@ -54,6 +54,7 @@ def open_hit(page, standin, hit_id, **query):
 def answer_yes(page, count):
     for done in range(count):
         expect(page.locator("#own-progress")).to_contain_text(f"{done} of")
+        page.wait_for_load_state()
         page.keyboard.press("y")
         page.keyboard.press("r")
     page.get_by_role("link", name="Finish").click()

@@ -55,6 +55,7 @@ def label_all(page, keys_for):
         expect(page.locator("#own-progress")).to_have_text(f"{done} answered", timeout=JOB)
         if not page.locator(".item").count():
             return done
+        page.wait_for_load_state()
         for key in keys_for(page.locator(".item .verbatim").text_content(), done):
             page.keyboard.press(key)
         done += 1
@@ -97,8 +98,8 @@ def test_tweets_go_from_a_raw_file_to_exported_labels(tmp_path, new_page):
             )
 
         # 27 items have three agreeing pairs and 3 have one: 84 of 90. Randolph's kappa is 2 × 84/90 − 1.
-        wait_until(lambda: admin.goto(study_url) and "0.87" in admin.locator("main").inner_text())
-        for shown in ("30 of 30 items", "0.93", "Randolph", "Fleiss", "Krippendorff"):
+        wait_until(lambda: admin.goto(study_url) and "0.867" in admin.locator("main").inner_text())
+        for shown in ("30 of 30 items", "0.933", "Randolph", "Fleiss", "Krippendorff"):
             expect(admin.locator("main")).to_contain_text(shown)
         assert serious_findings(admin) == []
 

@@ -59,7 +59,7 @@ AIMS = [
 
 
 def prepare(monkeypatch):
-    """Makes time-outs short. The clients and templates are loaded here, so that no forked worker has to load them again."""
+    """Makes time-outs short, and loads the clients and templates so that no forked worker has to."""
     monkeypatch.setattr(remote, "TIMEOUT_SECONDS", TIMEOUT_SECONDS)
     mturk_client.connect(live=True)
     prolific_client.connect()

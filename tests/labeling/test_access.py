@@ -16,7 +16,7 @@ from tests.labeling.furnished import furnish
 # The word before an id in a page's address, where it differs from the API's.
 SAME_AS = {"import": "imports", "crowds": "launches"}
 OPEN_TO_ALL = {"", "label/", "desk/", "consent/", "quiz/", "next/", "undo/"}
-ADJUDICATORS_WRITE = r"(items|clusters|subcategories|taxonomy|queue|adjudication)/"
+ADJUDICATORS_WRITE = r"(items|clusters|subcategories|taxonomy|adjudicate)/"
 
 
 def addresses(patterns=None, prefix=""):
@@ -73,9 +73,9 @@ def test_no_role_in_one_study_opens_another(furnished, make_study, role):
 def test_an_owner_cannot_reach_another_studys_things_through_their_own(study, owner, make_study):
     own = make_study(name="Other")
     client = sign_in(Client(), add_member(own, "outsider", "owner"))
-    with_ids = [
-        (method, path) for method, path, rest in requests_for(own, furnish(study, owner)) if re.search(r"/\d", rest)
-    ]
+    asked = requests_for(own, furnish(study, owner))
+    # Runs are numbered within their study.
+    with_ids = [(method, path) for method, path, rest in asked if re.search(r"(?<!runs)/\d", rest)]
     before = everything()
     assert [path for method, path in with_ids if ask(client, method, path).status_code not in (400, 404, 405)] == []
     after = everything()

@@ -73,9 +73,8 @@ def test_a_copy_is_saved_before_a_migration(backed_up):
     first.run("migrate", "admin", "0002")
     first.run("batch", "flu-shot")
     copies = sorted((first.home / "before-upgrade").glob("*.sqlite3"))
-    assert [sqlite3.connect(copy).execute("SELECT COUNT(*) FROM desk_answer").fetchone() for copy in copies] == [
-        (2,)
-    ] * 2
+    counts = [sqlite3.connect(copy).execute("SELECT COUNT(*) FROM desk_answer").fetchone()[0] for copy in copies]
+    assert counts == [2, 2]
 
 
 def test_an_installation_moves_to_postgresql_and_back(backed_up, postgres_url, tmp_path):

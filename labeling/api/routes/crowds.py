@@ -1,5 +1,6 @@
 """Amounts are whole cents, except `pay` in the terms, which is written as on the page: "0.15"."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -21,7 +22,7 @@ from labeling.crowd.quotes import quote
 from labeling.studies.access import Can
 from labeling.studies.models import Study
 
-LAUNCH_ACTIONS = {
+LAUNCH_ACTIONS: dict[str, Callable[[Launch, Any], object]] = {
     "stop": launches.stop,
     "pause": launches.pause,
     "resume": launches.resume,

@@ -19,7 +19,7 @@ from models_ml.errors import InputError
 
 class VerdictSerializer(serializers.ModelSerializer):
     value = serializers.CharField(allow_null=True)
-    source = serializers.CharField(allow_null=True, help_text="adjudicator, rule, consensus or model")  # type: ignore[assignment]
+    source = serializers.CharField(allow_null=True, help_text="adjudicator, rule, consensus or model")
     confidence = serializers.FloatField(allow_null=True)
 
     class Meta:
@@ -29,7 +29,7 @@ class VerdictSerializer(serializers.ModelSerializer):
 
 class ItemSerializer(serializers.ModelSerializer):
     item = serializers.CharField(source="external_id", help_text="Its id in your files.")
-    label = VerdictSerializer(allow_null=True)  # type: ignore[assignment]
+    label = VerdictSerializer(allow_null=True)
 
     class Meta:
         model = Item
@@ -38,7 +38,7 @@ class ItemSerializer(serializers.ModelSerializer):
 
 class ItemQuery(Input):
     q = serializers.CharField(required=False, help_text="Words of the text, or a whole id.")
-    label = serializers.CharField(required=False)  # type: ignore[assignment]
+    label = serializers.CharField(required=False)
     show = serializers.ChoiceField(list(filter(None, GROUPS)), required=False)
     min_score = serializers.FloatField(required=False, min_value=0, max_value=1)
     max_score = serializers.FloatField(required=False, min_value=0, max_value=1)

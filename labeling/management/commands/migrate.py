@@ -18,7 +18,7 @@ class Command(PlainCommand, migrate.Command):
         refuse_newer(executor, "The database")
         changes = options["app_label"] or executor.migration_plan(executor.loader.graph.leaf_nodes())
         if changes and executor.loader.applied_migrations and not (options["plan"] or options["check_unapplied"]):
-            copy = settings.HOME / "before-upgrade" / f"{timezone.now():%Y-%m-%d-%H%M%S}.sqlite3"
+            copy = settings.HOME / "before-upgrade" / f"{timezone.now():%Y-%m-%d-%H%M%S-%f}.sqlite3"
             copy.parent.mkdir(exist_ok=True)
             save_database(copy)
             self.stdout.write(f"Saved a copy of the database as {copy}.")
