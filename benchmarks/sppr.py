@@ -36,14 +36,15 @@ def measure(call):
     result = call()
     return result, time.process_time() - start
 
-def to_accuracy(rank, tolerance):
+def to_accuracy(rank, tolerance, repeats=1):
     while True:
         scores, cpu = measure(lambda: rank(tolerance))
         if (error := np.abs(scores - reference).sum()) < max_error:
-            return {"cpu": cpu, "error": error}
+            times = [cpu, *(measure(lambda: rank(tolerance))[1] for _ in range(repeats - 1))]
+            return {"cpu": np.median(times), "error": error}
         tolerance /= 10
 
-results = {"fast-pagerank": to_accuracy(lambda tol: pagerank_power(edges, personalize=seeds, tol=tol), 1e-6)}
+results = {"fast-pagerank": to_accuracy(lambda tol: pagerank_power(edges, personalize=seeds, tol=tol), 1e-6, 3)}
 if with_networkx:
     graph, building = measure(lambda: nx.from_scipy_sparse_array(edges, create_using=nx.DiGraph))
     starts = dict.fromkeys(np.flatnonzero(seeds).tolist(), 1)

@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from labeling.learning import choices
+from labeling.learning.graphs.page import run_context
 from labeling.learning.models import Run
 from labeling.learning.rounds import why_rounds_stopped
 from labeling.learning.runs import start_retraining
@@ -39,6 +40,8 @@ def run(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         from labeling.learning.texts.review import review
 
         context |= review(shown)
+    else:
+        context |= run_context(shown)
     return render(request, "learning/run.html", context)
 
 

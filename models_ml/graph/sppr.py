@@ -22,6 +22,7 @@ SMALL_GRAPH_ERROR = 1e-10
 SMALL_GRAPH_EDGES = 50_000
 # The scores of 2**18 nodes fit a processor's second-level cache.
 BLOCK_BITS = 18
+FEWEST_BLOCKS = 4  # With fewer, sorting the edges costs more than it saves.
 FLOAT32_REACH = 3e-6
 
 
@@ -51,13 +52,13 @@ def personalized_pagerank(
 
 
 class Walk:
-    """The linear system for the queries' visits. Its products run in the precision of the vector that they are given."""
+    """The linear system for the queries' visits. Its products run in the precision of the given vector."""
 
     def __init__(self, clicks: sparse.csr_array, follows: sparse.csr_array, damping: float) -> None:
         self.to_queries = _in_blocks(clicks)
         self.to_urls, self.to_next = self.to_queries.T, _in_blocks(follows).T
-        query_clicks = clicks.sum(axis=1, dtype=np.float64)
-        self.from_query = damping / np.maximum(query_clicks + follows.sum(axis=1, dtype=np.float64), 1)
+        query_clicks = self.to_queries @ np.ones(clicks.shape[1])
+        self.from_query = damping / np.maximum(query_clicks + self.to_next.T @ np.ones(len(query_clicks)), 1)
         self.from_url = damping / np.maximum(self.to_urls @ np.ones(len(query_clicks)), 1)
         self.with_url_visits = 1 + query_clicks * self.from_query
         # Most slow walks only bounce between a query and its own URLs. Summing those in closed form saves iterations.
@@ -103,6 +104,8 @@ def _in_blocks(counts: sparse.csr_array) -> sparse.coo_array | sparse.csr_array:
     if min(counts.shape) <= 1:
         return counts  # SciPy's product of a one-row COO array and a vector is a scalar.
     edges = counts.tocoo(copy=False)
+    if edges.shape[1] <= FEWEST_BLOCKS << BLOCK_BITS:
+        return edges
     order = np.argsort((edges.col >> BLOCK_BITS).astype(np.uint8), kind="stable")
     return sparse.coo_array((edges.data[order], (edges.row[order], edges.col[order])), shape=edges.shape)
 

@@ -67,5 +67,5 @@ def _daily_shares(rng: np.random.Generator) -> np.ndarray:
     day = np.arange(len(DAYS))
     waves = 0.08 + np.exp(-(((day - 52) / 32) ** 2)) + 0.35 * np.exp(-(((day - 185) / 20) ** 2))
     spells = np.exp(np.convolve(rng.normal(0, 0.12, len(day)), np.ones(4), mode="same"))
-    shares = waves * spells * np.where(DAYS.dayofweek >= 5, 0.75, 1)
+    shares = waves * spells * np.where(DAYS.day_of_week >= 5, 0.75, 1)
     return shares / shares.sum()

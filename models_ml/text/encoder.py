@@ -63,7 +63,7 @@ def require_pretrained(name: str) -> bool:
 def _encode(name: str, texts: list[str]) -> Iterator[dict[str, bytes]]:
     encoder = _load(name)
     # The E5 family was trained with this prefix, and its model card asks for it in classification too.
-    prompt = "query: " if re.search(r"\be5\b", name.lower()) else None
+    prompt = "query: " if _is_e5(name) else None
     token_ids = encoder.tokenizer(texts, truncation=True, max_length=encoder.max_seq_length)["input_ids"]
     lengths = np.array([len(ids) for ids in token_ids])
     # Batches of one length need no padding, which is faster and keeps a vector independent of its neighbours.
@@ -88,9 +88,16 @@ def _load(name: str) -> Any:
     except (OSError, ValueError) as error:
         raise InputError(f"{name!r} could not be loaded as a sentence encoder.") from error
     encoder.max_seq_length = min(encoder.max_seq_length, MOST_TOKENS)
+    if _is_e5(name) and hasattr(encoder[0].auto_model, "encoder"):
+        # Its last layer is fitted to retrieval. The one before gives better classifiers, and sooner.
+        del encoder[0].auto_model.encoder.layer[-1]
     # Where the processor has bfloat16 instructions they are three times as fast; elsewhere they are emulated.
     has_bfloat16 = encoder.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
     return encoder.to(torch.bfloat16) if has_bfloat16 else encoder
+
+
+def _is_e5(name: str) -> bool:
+    return bool(re.search(r"\be5\b", Path(name).name.lower()))
 
 
 def _open_cache(name: str, folder: Path | None) -> sqlite3.Connection:

@@ -76,7 +76,7 @@ def _urls_to_score(graph: ClickGraph, knowledge: Knowledge, count: int) -> pd.Da
     urls = urls[((urls["rank"] < count) & (urls["score"] > 0)) | urls["text"].isin(labels.index)]
     positive, negative = match_url_rules(urls["text"], knowledge.rules)
     by_rules = pd.DataFrame({"positive": positive, "by_rule": True}, index=urls["text"])[positive | negative]
-    known = pd.concat([labels, by_rules]).assign(is_labeled=True)
+    known = pd.concat([labels[["positive", "by_rule"]], by_rules]).assign(is_labeled=True)
     known = known[~known.index.duplicated()].reindex(urls["text"], fill_value=False)
     return urls.join(known.set_axis(urls.index))
 

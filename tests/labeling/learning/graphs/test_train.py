@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pandas as pd
 import pytest
@@ -126,12 +127,17 @@ def test_a_region_that_another_worker_has_trained_is_not_trained_again(searches,
 def test_a_region_whose_worker_dies_is_taken_over(searches):
     study = searches(model="ngram")
     run, trained = Run.objects.create(study=study, number=1, seed=0), []
-    claim = FileLock(regions.regions_folder(run) / "1.lock", thread_local=False)
+    claimed = threading.Event()
+
+    def other_worker():
+        with FileLock(regions.regions_folder(run) / "1.lock"):
+            claimed.set()
+            time.sleep(2)
 
     def claim_north_and_die(fraction, message):
         if not trained:
-            claim.acquire()
-            threading.Timer(2, claim.release).start()
+            threading.Thread(target=other_worker).start()
+            claimed.wait()
         trained.append(message)
 
     results = regions.train_regions(run, known_labels(study), claim_north_and_die)
