@@ -65,7 +65,7 @@ def measure() -> None:
 
     upgrade()
     owner, client = User.objects.create_user("owner"), Client(HTTP_HOST="localhost")
-    client.force_login(owner, backend="django.contrib.auth.backends.ModelBackend")
+    client.force_login(owner)
 
     def open_page(address: str) -> None:
         assert client.get(address).status_code == 200

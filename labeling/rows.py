@@ -1,7 +1,7 @@
 """Many rows in and out of the database, without a model instance for each."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import connection, models, transaction
@@ -48,14 +48,21 @@ def delete_rows(rows: models.QuerySet) -> None:
         rows.model._base_manager.filter(pk__in=ids)._raw_delete(rows.db)
 
 
+def read_parts(rows: models.QuerySet, *fields: str, **renamed: str) -> Iterator["pd.DataFrame"]:
+    """`read_frame`, a part at a time. There is always one part, which may be empty."""
+    import pandas as pd
+
+    compiler = rows.values_list(*fields, *renamed.values()).query.get_compiler(rows.db)
+    # PostgreSQL's driver keeps the rows compactly by itself, and a cursor on the server would slow small reads.
+    streams = connection.vendor == "sqlite"
+    parts = iter(compiler.execute_sql(chunked_fetch=streams, chunk_size=50_000) or [])
+    return (pd.DataFrame(part, columns=[*fields, *renamed]) for part in chain([next(parts, [])], parts))
+
+
 def read_frame(rows: models.QuerySet, *fields: str, **renamed: str) -> "pd.DataFrame":
     """The fields as columns, with the driver's own values: on SQLite, JSON is text and a time has no zone."""
     import pandas as pd
 
-    compiler = rows.values_list(*fields, *renamed.values()).query.get_compiler(rows.db)
-    names = [*fields, *renamed]
-    parts = [pd.DataFrame(part, columns=names) for part in compiler.execute_sql(chunk_size=100_000) or []]
-    if len(parts) < 2:
-        return parts[0] if parts else pd.DataFrame([], columns=names)
+    parts = list(read_parts(rows, *fields, **renamed))
     # A part whose column is all NULL has no type of its own.
-    return pd.concat(parts, ignore_index=True).infer_objects()
+    return parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True).infer_objects()

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Max
 
 from labeling.corpus.models import Batch, Draw, Reason, Task
-from labeling.corpus.sampling import draw_random, share_of, shuffled
+from labeling.corpus.sampling import draw_random, read_shuffled, share_of
 from labeling.corpus.withholding import showable_items
-from labeling.rows import chunks, delete_rows, insert_rows, read_frame
+from labeling.rows import chunks, delete_rows, insert_rows
 from labeling.studies.models import Study
 from models_ml.errors import InputError
 
@@ -74,9 +74,9 @@ def create_random_batch(study: Study, size: int) -> Batch:
     spec = study.spec
     at_least = 0 if Draw.objects.filter(batch__study=study).exists() else min(size, spec.batch_size)
     sample = draw_random(study, max(share_of(study, size), at_least) if spec.overlap.adaptive else size)
-    others = read_frame(showable_items(study).unbatched(), "external_id", item="pk")
+    others = read_shuffled(showable_items(study).unbatched(), spec.seed, "others", item="pk")
     drawn = others["item"].isin(sample["item"])
-    picks = shuffled(others[~drawn], spec.seed, "others")["item"].iloc[: size - drawn.sum()]
+    picks = others.loc[~drawn, "item"].iloc[: size - drawn.sum()]
     return create_batch(study, ((item, Reason.RANDOM) for item in picks), sample, note="Chosen at random.")
 
 

@@ -10,22 +10,38 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from labeling.corpus.models import Batch, Draw
+from django.db.models import QuerySet
+
+from labeling.corpus.models import Batch, Draw, Item
 from labeling.corpus.withholding import showable_items
-from labeling.rows import read_frame
+from labeling.rows import read_frame, read_parts
 from labeling.studies.models import Study
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 
 def shuffled(items: pd.DataFrame, seed: int, purpose: str) -> pd.DataFrame:
     """Rows in an order that only their `external_id`, the seed and the purpose decide."""
+    return items.iloc[order_keys(items["external_id"], seed, purpose).argsort(kind="stable")]
+
+
+def read_shuffled(items: QuerySet[Item], seed: int, purpose: str, **columns: str) -> pd.DataFrame:
+    """Numeric columns of these items, in the order of `shuffled`. Only one part's ids are ever in memory."""
     import pandas as pd
 
-    ids = items["external_id"].to_numpy(dtype=object)
-    keys = pd.util.hash_array(ids, hash_key=f"{purpose:6.6}{seed:010d}", categorize=False)
-    return items.iloc[keys.argsort(kind="stable")]
+    parts = (
+        part[list(columns)].astype(float).assign(key=order_keys(part["external_id"], seed, purpose))
+        for part in read_parts(items, "external_id", **columns)
+    )
+    return pd.concat(parts).sort_values("key", kind="stable", ignore_index=True).astype({"item": "int64"})
+
+
+def order_keys(ids: pd.Series, seed: int, purpose: str) -> np.ndarray:
+    import pandas as pd
+
+    return pd.util.hash_array(ids.to_numpy(dtype=object), hash_key=f"{purpose:6.6}{seed:010d}", categorize=False)
 
 
 def share_of(study: Study, batch_size: int) -> int:
@@ -38,10 +54,12 @@ def draw_random(study: Study, count: int) -> pd.DataFrame:
     Draw before choosing a batch's other items. The stretch may hold items that already have labels.
     """
     population = showable_items(study).originals().filter(in_population=True)
-    items = read_frame(population, "external_id", item="pk", stratum="source_id", earlier="draw__batch_id")
+    items = read_shuffled(
+        population, study.spec.seed, "sample", item="pk", stratum="source_id", earlier="draw__batch_id"
+    )
     items["stratum"] = items["stratum"].fillna(0)
     items["drawn"] = items["earlier"].notna()
-    stretch = shuffled(items[~items["drawn"]], study.spec.seed, "sample").index[:count]
+    stretch = items.index[~items["drawn"]][:count]
     items.loc[stretch, "drawn"] = True
     strata = items.groupby("stratum")["drawn"]
     items["population"], items["probability"] = strata.transform("size"), strata.transform("mean")

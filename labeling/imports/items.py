@@ -132,10 +132,6 @@ def link_duplicates(reading: Reading) -> None:
 
 
 def _originals(reading: Reading) -> np.ndarray:
-    """Ids and fingerprints in the order of the ids, read a part at a time to spare memory."""
+    """Ids and fingerprints in the order of the ids."""
     items = Item.objects.filter(study=reading.study, fingerprint__isnull=False).originals().order_by("pk")
-    parts, last = [], 0
-    while len(part := read_frame(items.filter(pk__gt=last)[:100_000], "pk", "fingerprint")):
-        parts.append(part.to_numpy("int64"))
-        last = int(parts[-1][-1, 0])
-    return np.concatenate(parts).T
+    return read_frame(items, "pk", "fingerprint").to_numpy("int64").T
