@@ -39,3 +39,14 @@ def headline(counts: np.ndarray, ordinal: bool = False, seed: int = 0) -> dict[s
 
 def plain(figures: dict[str, Figure]) -> list[dict[str, Any]]:
     return [{"name": name, "title": TITLES[name], **asdict(figure)} for name, figure in figures.items()]
+
+
+def figure_lines(figures: list[dict[str, Any]]) -> list[str]:
+    return [f"{figure['title']:<22}{in_words(figure)}" for figure in figures]
+
+
+def in_words(figure: dict[str, Any]) -> str:
+    if figure["value"] is None:
+        return f"undefined. {figure['reason']}"
+    interval = "" if figure["low"] is None else f"  (95% interval {figure['low']:.4f} to {figure['high']:.4f})"
+    return f"{figure['value']:.4f}{interval}"

@@ -49,18 +49,12 @@ def flatten(summary: dict[str, Any]) -> dict[str, Any]:
 
 
 def lines(summary: dict[str, Any]) -> Iterator[str]:
+    from models_ml.votes.summary import figure_lines, in_words
+
     yield "items {items:,} ({paired_items:,} with two votes or more), votes {votes:,}, workers {workers:,}\n".format(
         **summary
     )
-    for figure in summary["figures"]:
-        yield f"{figure['title']:<22}{in_words(figure)}"
+    yield from figure_lines(summary["figures"])
     yield "\nKrippendorff's alpha of each class against the rest:"
     for one in summary["classes"]:
         yield f"{one['name']:<21} {in_words(one['figures'][-1])}"
-
-
-def in_words(figure: dict[str, Any]) -> str:
-    if figure["value"] is None:
-        return f"undefined. {figure['reason']}"
-    interval = "" if figure["low"] is None else f"  (95% interval {figure['low']:.4f} to {figure['high']:.4f})"
-    return f"{figure['value']:.4f}{interval}"
