@@ -51,7 +51,7 @@ def markdown(text: str) -> str:
 
 @register.filter
 def figure(value: float | None, digits: int = 2) -> str:
-    return "–" if value is None or value == "" or value != value else f"{value:,.{digits}f}"
+    return "–" if value is None or value == "" or value != value else f"{value:z,.{digits}f}"
 
 
 @register.filter

@@ -52,11 +52,14 @@ def answer_one(annotator: Annotator, skill: float, truth: Truth) -> bool:
     chance = random.Random(f"{annotator.external_id}:{item.external_id}")
     wrong = [name for name in spec.classes if name != truth(item)]
     believed = truth(item) if chance.random() < skill else chance.choice(wrong)
-    submit_answer(annotator, lease, fill_form(spec, believed, chance), chance.lognormvariate(1 + 1.5 * skill, 0.4))
+    # Those who read with care agree on the follow-ups too.
+    details = random.Random(item.text) if chance.random() < skill else chance
+    seconds = chance.lognormvariate(1 + 1.5 * skill, 0.4)
+    submit_answer(annotator, lease, fill_form(spec, believed, chance, details), seconds)
     return True
 
 
-def fill_form(spec: StudySpec, believed: str, chance: random.Random) -> Values:
+def fill_form(spec: StudySpec, believed: str, chance: random.Random, details: random.Random) -> Values:
     options = spec.label_question.options
     no_vote = [option.id for option in options if not option.vote]
     fitting = [option.id for option in options if option.vote == believed]
@@ -64,5 +67,5 @@ def fill_form(spec: StudySpec, believed: str, chance: random.Random) -> Values:
     values: Values = {spec.label_question.id: choice}
     for question in spec.questions:
         if question.id not in values and question.options and question.is_asked(values):
-            values[question.id] = chance.choice(question.option_ids)
+            values[question.id] = details.choice(question.option_ids)
     return values
