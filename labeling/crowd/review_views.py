@@ -17,6 +17,7 @@ from labeling.crowd.link.sheet import listed, mark_sheet_paid
 from labeling.crowd.models import Launch, Payment, Submission, new_token
 from labeling.crowd.money import parse_cents
 from labeling.crowd.participants import entry_url, is_local, site_of
+from labeling.crowd.recovery import is_held
 from labeling.desk.models import Answer
 from labeling.studies.access import Can, study_view
 from labeling.studies.models import Study
@@ -35,6 +36,7 @@ def launch_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "study": study,
         "launch": launch,
         "channel": CHANNELS[launch.channel],
+        "is_held": is_held(launch),
         "link": entry_url(launch, site_of(request)),
         "is_local": is_local(site_of(request)),
         "counts": dict(launch.submissions.values_list("state").annotate(Count("pk"))),

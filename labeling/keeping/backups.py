@@ -9,10 +9,11 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils import timezone
 
+from labeling.crowd.recovery import hold_spending
 from labeling.jobs.models import Job, Worker
-from labeling.jobs.queue import announce
 from labeling.keeping.copying import load_database, save_database
 from labeling.studies.models import Study
 from models_ml.errors import InputError
@@ -60,10 +61,11 @@ def restore(source: Path) -> None:
             shutil.copytree(folder / STUDIES, settings.HOME / STUDIES, dirs_exist_ok=True, copy_function=shutil.move)
         (folder / SECRET).chmod(0o600)
         (folder / SECRET).replace(settings.HOME / SECRET)
-        load_database(folder / DATABASE)
+        # In one transaction, since the backup's own waiting jobs would pay as soon as a worker starts.
+        with transaction.atomic():
+            load_database(folder / DATABASE)
+            hold_spending()
     Worker.objects.all().delete()
-    for study in Study.objects.all():
-        announce("study.restored", study.pk)
 
 
 def unpack(source: Path, folder: Path) -> None:

@@ -12,21 +12,25 @@ from labeling.desk.models import Channel
 from labeling.studies.models import audit
 from models_ml.errors import InputError
 
+ON_EARLIER_SHEET = "Was on an earlier sheet, so it may have been paid."
+
 
 @transaction.atomic
 def payment_sheet(launch: Launch, user: Any) -> list[dict[str, Any]]:
     """Everything unpaid. Only these rows are then marked as paid, whoever finishes meanwhile."""
     if launch.channel != Channel.LINK:
         raise InputError("Only a link has a payment sheet. A marketplace does its own paying.")
+    launch.lock()
+    earlier = set(listed(launch).values_list("pk", flat=True))
     launch.payments.filter(state=Payment.State.DUE).update(state=Payment.State.LISTED)
-    rows = [sheet_row(payment) for payment in listed(launch)]
+    rows = [sheet_row(payment, payment.pk in earlier) for payment in listed(launch)]
     if not rows:
         raise InputError("Nobody is waiting to be paid.")
     audit(launch.study, user, "Downloaded a payment sheet", f"{launch}: {len(rows)} payments")
     return rows
 
 
-def sheet_row(payment: Payment) -> dict[str, Any]:
+def sheet_row(payment: Payment, was_listed: bool) -> dict[str, Any]:
     submission = payment.submission
     return {
         "participant": submission.annotator.external_id,
@@ -36,6 +40,7 @@ def sheet_row(payment: Payment) -> dict[str, Any]:
         "amount": as_decimal(payment.amount),
         "currency": payment.launch.currency,
         "payment": payment.pk,
+        "check": ON_EARLIER_SHEET if was_listed else payment.note or submission.note,
     }
 
 
@@ -44,7 +49,7 @@ def mark_sheet_paid(launch: Launch, user: Any) -> int:
     launch.lock()
     payments = list(listed(launch))
     for payment in payments:
-        payment.move((Payment.State.LISTED,), Payment.State.PAID)
+        payment.move((Payment.State.LISTED,), Payment.State.PAID, note="")
         if payment.kind == Payment.Kind.REWARD:
             record_state(payment.submission, Submission.State.APPROVED)
     audit(launch.study, user, "Marked a payment sheet as paid", f"{launch}: {len(payments)} payments")

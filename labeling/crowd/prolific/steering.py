@@ -19,7 +19,7 @@ DONE = (Submission.State.SUBMITTED, Submission.State.APPROVED)
 
 
 def steer(launch: Launch) -> None:
-    if not launch.remote_id and launch.is_recruiting:
+    if not launch.remote_id and (launch.is_recruiting or launch.attempted_at):
         create_draft(launch)
     if not launch.remote_id:
         return
@@ -38,7 +38,7 @@ def steer(launch: Launch) -> None:
 def create_draft(launch: Launch) -> None:
     """Creation takes no token. So one worker at a time tries, and only after an earlier try can no longer land."""
     name = f"tallyloop-{launch.token}"
-    may_try = not in_flight(launch.attempted_at)
+    may_try = launch.is_recruiting and not in_flight(launch.attempted_at)
     study_id = connect().find_study(name) if launch.attempted_at else None
     untried = launch.row().filter(remote_id="", attempted_at=launch.attempted_at)
     if not study_id and may_try and untried.update(attempted_at=timezone.now()):
@@ -85,6 +85,8 @@ def recruit(launch: Launch, study: Record) -> None:
         follow_pause(launch)
         return
     launch.move((Launch.State.STARTING,), Launch.State.OPEN)
+    if study["total_available_places"] > launch.places:
+        adopt_places(launch, study["total_available_places"])
     if launch.terms.extra_votes:
         add_missing_places(launch)
     if launch.places > study["total_available_places"] and note_attempt(launch):
@@ -110,6 +112,16 @@ def adopt_fee(launch: Launch, study: Record) -> None:
         launch.fee = max(0, math.ceil(study["total_cost"] / study["total_available_places"]) - launch.reward)
         launch.save(update_fields=["fee"])
         reserve(launch, launch.places * launch.price.total)
+
+
+@transaction.atomic
+def adopt_places(launch: Launch, places: int) -> None:
+    """Places that were added on Prolific's website, or since a restored backup was made, count against the budget."""
+    launch.lock()
+    if launch.is_running and places > launch.places:
+        launch.places = places
+        launch.save(update_fields=["places"])
+        reserve(launch, places * launch.price.total)
 
 
 @transaction.atomic

@@ -14,4 +14,4 @@ class Command(DatabaseCommand):
 
     def handle(self, *, file: Path, **options: Any) -> str:
         restore(file)
-        return f"Restored {file}."
+        return f"Restored {file}. Any running crowd launch is paused, and any unsent bonus waits for an owner."

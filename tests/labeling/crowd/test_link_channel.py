@@ -141,6 +141,7 @@ def test_only_those_on_the_downloaded_sheet_are_marked_as_paid(launched, owner, 
         (first.remote_id, "0.50"),
     ]
     assert "'=1+1" in rows[0].values()
+    assert not rows[0]["check"] and "earlier sheet" in payment_sheet(launched, owner)[0]["check"]
     finished(launched, "bob")
     assert mark_sheet_paid(launched, owner) == 2
     assert [row["participant"] for row in payment_sheet(launched, owner)] == ["bob"]

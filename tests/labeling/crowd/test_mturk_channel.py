@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from labeling.crowd import launches, reviews
@@ -6,6 +8,7 @@ from labeling.crowd.models import Submission
 from labeling.desk.annotators import outside_annotator, set_excluded
 from labeling.desk.leases import next_lease
 from labeling.desk.models import Answer, Consent
+from labeling.exports.exporting import export
 from models_ml.errors import InputError
 from tests.fixtures import add_batch, add_items
 from tests.standins.people import do_hit, hand_in, hit_texts, launch, synced
@@ -183,6 +186,7 @@ def test_rejected_work_is_unpaid_and_uncounted_and_its_item_reopens(study, mturk
     assert synced(launched).payments.get().state == "void"
     assert (mturk.assignments[assignment]["AssignmentStatus"], mturk.books) == ("Rejected", [])
     assert (Answer.objects.get().counted, launched.batch.tasks.get().needed) == (False, 4)
+    assert json.loads(b"".join(export(study, "answers", "jsonl")))["status"] == "rejected"
 
 
 def test_a_rejection_that_comes_after_automatic_approval_is_recorded_as_paid(study, mturk, owner, clock):

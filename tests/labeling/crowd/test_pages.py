@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from django.urls import reverse
 
 from labeling.crowd.models import Launch, Payment
 from labeling.crowd.mturk.files import input_rows
@@ -51,6 +52,11 @@ def test_an_owner_sees_the_price_confirms_and_a_double_click_launches_once(study
 def test_the_admin_action_leads_to_the_choice_of_channel(study, home, owner_client):
     chosen = {"action": "send_to_crowd", "_selected_action": add_batch(study, 1)[0].task.batch_id}
     assert owner_client.post("/admin/corpus/batch/", chosen).url == home + "?batch=1"
+
+
+def test_a_batchs_page_leads_to_the_choice_of_channel(study, home, owner_client):
+    add_batch(study, 1)
+    assert f'href="{home}?batch=1"' in owner_client.get(reverse("desk:batch", args=[study.slug, 1])).text
 
 
 def test_a_repeated_bonus_form_pays_once(submission, home, owner_client, mturk):

@@ -5,6 +5,7 @@ from labeling.crowd.budget import spending
 from labeling.crowd.prolific.arrivals import arrive
 from labeling.desk.batches import pause_batch
 from labeling.desk.models import Answer
+from labeling.exports.exporting import export
 from models_ml.errors import InputError
 from tests.fixtures import add_batch
 from tests.standins.people import label_visit, launch, synced
@@ -158,6 +159,7 @@ def test_a_rejection_needs_a_person_a_long_message_and_a_ground(launched, prolif
     synced(launched)
     assert prolific.submissions[submission.remote_id]["status"] == "REJECTED"
     assert not Answer.objects.filter(counted=True).exists()
+    assert b"".join(export(launched.study, "answers", "csv")).count(b"rejected") == 2
 
 
 def test_an_unknown_bonus_waits_for_a_person(launched, prolific, take_part, owner, clock):
