@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Max, Min, Model, Q, QuerySet
 
 from labeling.crowd.models import Launch, Payment
-from labeling.exports.archive_tables import archived_models, stored_fields
+from labeling.exports.archive_tables import archived_models, latest_migrations, stored_fields
 from labeling.exports.snapshot import Snapshot, snapshot_of
 from labeling.jobs.models import ACTIVE, Job
 from labeling.rows import chunks
@@ -45,6 +45,14 @@ def _check_at_rest(study: Study, family: list[Study]) -> None:
 
 
 def _members(snapshot: Snapshot, family: list[Study]) -> Iterator[tuple[str, Iterator[bytes]]]:
+    for study in family:
+        for file in _moving_files(study.folder):
+            yield f"files/{study.uid.hex}/{file.relative_to(study.folder).as_posix()}", _blocks(file)
+    yield from table_members(snapshot, family)
+
+
+def table_members(snapshot: Snapshot, family: list[Study]) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """The tables, and the manifest. Its migrations tell a later version how to read them."""
     keys = [study.pk for study in family]
     tables = {}
     for model, path in archived_models().items():
@@ -52,12 +60,13 @@ def _members(snapshot: Snapshot, family: list[Study]) -> Iterator[tuple[str, Ite
         columns = [field.attname for field in stored_fields(model)]
         if span := _span(snapshot, rows, path):
             tables[model._meta.label] = {"columns": columns, "first": span[0], "last": span[1]}
-            yield f"tables/{model._meta.label}.jsonl", _lines(snapshot, rows.order_by("pk").values_list(*columns))
-    for study in family:
-        for file in _moving_files(study.folder):
-            yield f"files/{study.uid.hex}/{file.relative_to(study.folder).as_posix()}", _blocks(file)
-    manifest = {"format": FORMAT, "name": str(family[0]), "tables": tables}
+            yield table_name(model), _lines(snapshot, rows.order_by("pk").values_list(*columns))
+    manifest = {"format": FORMAT, "name": str(family[0]), "migrations": latest_migrations(), "tables": tables}
     yield MANIFEST, iter([json.dumps(manifest, indent=1).encode()])
+
+
+def table_name(model: type[Model]) -> str:
+    return f"tables/{model._meta.label}.jsonl"
 
 
 def _span(snapshot: Snapshot, rows: QuerySet[Model], path: str) -> tuple[int, int] | None:

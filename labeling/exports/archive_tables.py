@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import Field, Model
 
 from labeling.studies.models import Study
@@ -35,3 +36,9 @@ def archived_models() -> dict[type[Model], str]:
 def stored_fields(model: type[Model]) -> list[Any]:
     fields: list[Field] = list(model._meta.concrete_fields)
     return [field for field in fields if not field.generated]
+
+
+def latest_migrations() -> list[list[str]]:
+    """The version of the archived tables: each app's name, with that of its last migration."""
+    archived = {model._meta.app_label for model in archived_models()}
+    return [[app, name] for app, name in MigrationLoader(None).graph.leaf_nodes() if app in archived]

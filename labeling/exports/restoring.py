@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 import uuid
 import zipfile
 import zlib
@@ -9,14 +10,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, cast
 
-from django.core.exceptions import ValidationError
+from django.conf import settings
+from django.core.exceptions import FieldDoesNotExist, ValidationError
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connection, connections, transaction
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import DateField, DecimalField, JSONField, Max, Model, UUIDField
 
 from labeling.desk.changes import mark_changed
-from labeling.exports.archive import FORMAT, MANIFEST
-from labeling.exports.archive_tables import archived_models, stored_fields
+from labeling.exports.archive import FORMAT, MANIFEST, table_name
+from labeling.exports.archive_tables import archived_models, latest_migrations, stored_fields
+from labeling.exports.upgrading import upgrade
 from labeling.rows import insert_rows
 from labeling.studies.lifecycle import free_slug
 from labeling.studies.models import Membership, Role, Study, audit
@@ -24,7 +28,16 @@ from labeling.studies.spec import parse_spec
 from models_ml.errors import InputError
 from models_ml.files.source import Source
 
-DAMAGE = (KeyError, ValueError, TypeError, IndexError, AttributeError, ValidationError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    ValidationError,
+    FieldDoesNotExist,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def restore(path: Path | str, owner: Any = None) -> Study:
@@ -32,16 +45,23 @@ def restore(path: Path | str, owner: Any = None) -> Study:
     source.check_size()
     if not zipfile.is_zipfile(source.path) or MANIFEST not in [member.filename for member in source.zip_members()]:
         raise source.error("this is not a Tallyloop archive.")
-    with zipfile.ZipFile(source.path) as archive:
+    with zipfile.ZipFile(source.path) as archive, tempfile.TemporaryDirectory(dir=settings.HOME) as scratch:
         restoring = _Restoring(source, archive)
         try:
-            with transaction.atomic():
-                return restoring.run(owner)
+            with zipfile.ZipFile(_with_current_tables(source, archive, Path(scratch))) as tables, transaction.atomic():
+                return restoring.run(tables, owner)
         except BaseException as error:
             restoring.remove_files()
             if isinstance(error, (*DAMAGE, IntegrityError, DataError)):
                 raise source.error(f"the archive is damaged ({error}).") from error
             raise
+
+
+def _with_current_tables(source: Source, archive: zipfile.ZipFile, scratch: Path) -> Path:
+    manifest, known = json.loads(archive.read(MANIFEST)), MigrationLoader(None).graph.nodes
+    if manifest["format"] > FORMAT or any(tuple(migration) not in known for migration in manifest["migrations"]):
+        raise source.error("it comes from a newer Tallyloop. Upgrade to open it.")
+    return source.path if manifest["migrations"] == latest_migrations() else upgrade(archive, manifest, scratch)
 
 
 class _Restoring:
@@ -51,10 +71,10 @@ class _Restoring:
         self.shifts: dict[type[Model], int] = {}
         self.folders: list[Path] = []
 
-    def run(self, owner: Any) -> Study:
-        self._read_manifest()
+    def run(self, tables: zipfile.ZipFile, owner: Any) -> Study:
+        self._read_manifest(json.loads(tables.read(MANIFEST)))
         for model in self.tables:
-            self._insert(model)
+            self._insert(model, tables)
         with connection.cursor() as cursor:
             for statement in connection.ops.sequence_reset_sql(no_style(), list(self.tables)):
                 cursor.execute(statement)
@@ -69,11 +89,10 @@ class _Restoring:
         audit(family[0], owner, "Restored the study from an archive", self.source.path.name)
         return family[0]
 
-    def _read_manifest(self) -> None:
-        manifest = json.loads(self.archive.read(MANIFEST))
+    def _read_manifest(self, manifest: dict[str, Any]) -> None:
         known = {model._meta.label: model for model in archived_models()}
-        if manifest["format"] > FORMAT or not manifest["tables"].keys() <= known.keys():
-            raise self.source.error("it comes from a newer Tallyloop. Upgrade to open it.")
+        if unknown := manifest["tables"].keys() - known.keys():
+            raise ValueError(f"it has an unknown table, {min(unknown)}")
         self.tables = {
             model: manifest["tables"][label] for label, model in known.items() if label in manifest["tables"]
         }
@@ -82,17 +101,17 @@ class _Restoring:
             taken = model._base_manager.aggregate(last=Max("pk"))["last"] or 0
             self.shifts[model] = max(0, taken + 1 - table["first"])
 
-    def _insert(self, model: type[Model]) -> None:
+    def _insert(self, model: type[Model], tables: zipfile.ZipFile) -> None:
         fields = {field.attname: field for field in stored_fields(model)}
         columns = self.tables[model]["columns"]
-        if not set(columns) <= fields.keys():
-            raise self.source.error("it comes from another version of Tallyloop. Use the same one on both sides.")
+        if set(columns) != fields.keys():
+            raise ValueError(f"the columns of {model._meta.label} are not those of its version")
         converters = [
             (place, convert) for place, name in enumerate(columns) if (convert := self._converter(fields[name]))
         ]
 
         def rows() -> Iterator[list]:
-            with self.archive.open(f"tables/{model._meta.label}.jsonl") as lines:
+            with tables.open(table_name(model)) as lines:
                 for row in map(json.loads, lines):
                     for place, convert in converters:
                         if row[place] is not None:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from django.db.models import IntegerField, QuerySet, TextField
+from django.db.models import F, IntegerField, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from labeling.corpus.models import Source
+from labeling.crowd.models import Submission
 from labeling.desk.models import Answer, Channel
 from labeling.exports.scope import Scope
 from labeling.quality.models import Standing
@@ -69,8 +70,9 @@ def answers(scope: Scope) -> Chunks:
     """Every answer ever given. `label` is the class that its `choice` votes for; `status` says if it counts."""
     spec = scope.study.spec
     channels = {key: str(person.channel) for key, person in scope.annotators.items()}
+    rejected = _rejected_leases(scope)
     for chunk in _answer_chunks(scope):
-        status = _status(scope, chunk)
+        status = _status(scope, chunk, rejected)
         columns = {
             "item": chunk["item"],
             "worker": chunk["annotator"].map(scope.names),
@@ -89,18 +91,26 @@ def answers(scope: Scope) -> Chunks:
 def _answer_chunks(scope: Scope) -> Chunks:
     own = {name: name for name in ("choice", "seconds")}
     flags = {name: Cast(name, IntegerField()) for name in ("counted", "superseded")}
-    links = {"key": "item_id", "item": "item__external_id", "annotator": "annotator_id"}
+    links = {"key": "item_id", "item": "item__external_id", "annotator": "annotator_id", "lease": "lease_id"}
     columns = {**own, **flags, **links, **scope.text_column("item__text")}
     rows = Answer.objects.of(scope.study).order_by("pk")
     chunks = scope.snapshot.frames(rows, time=_as_text("created_at"), values=_as_text("values"), **columns)
     return (scope.shown(chunk).astype({"annotator": "int64"}) for chunk in chunks)
 
 
-def _status(scope: Scope, chunk: pd.DataFrame) -> pd.Series:
+def _rejected_leases(scope: Scope) -> list[int]:
+    work = Submission.objects.filter(launch__study=scope.study, state=Submission.State.REJECTED)
+    in_visits = work.filter(visit__leases__isnull=False).values_list("visit__leases")
+    in_hits = work.filter(hit__places__lease__annotator=F("annotator")).values_list("hit__places__lease")
+    return [lease for leases in (in_visits, in_hits) for (lease,) in scope.snapshot.rows(leases)]
+
+
+def _status(scope: Scope, chunk: pd.DataFrame, rejected: list[int]) -> pd.Series:
     people = scope.annotators.items()
     causes = {
         "machine": chunk["annotator"].isin([key for key, person in people if person.channel == Channel.MACHINE]),
         "superseded": chunk["superseded"].astype(bool),
+        "rejected": chunk["lease"].isin(rejected),
         "surplus": ~chunk["counted"].astype(bool),
         "excluded": chunk["annotator"].isin([key for key, person in people if person.excluded_at]),
     }

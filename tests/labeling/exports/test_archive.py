@@ -65,6 +65,10 @@ def from_the_future(members):
     members[MANIFEST] = json.dumps({**json.loads(members[MANIFEST]), "format": 99})
 
 
+def with_a_later_migration(members):
+    members[MANIFEST] = json.dumps({**json.loads(members[MANIFEST]), "migrations": [["corpus", "9999_later"]]})
+
+
 def without_answers(members):
     del members["tables/desk.Answer.jsonl"]
 
@@ -76,7 +80,12 @@ def with_a_stray_file(members):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(from_the_future, "newer Tallyloop"), (without_answers, "damaged"), (with_a_stray_file, "outside the study")],
+    [
+        (from_the_future, "newer Tallyloop"),
+        (with_a_later_migration, "newer Tallyloop"),
+        (without_answers, "damaged"),
+        (with_a_stray_file, "outside the study"),
+    ],
 )
 def test_a_bad_archive_changes_nothing(packed, change, message):
     with pytest.raises(InputError, match=message):

@@ -1,0 +1,61 @@
+"""Every release's study file and archive must open in every later version. The data is simulated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from labeling.corpus.models import Item
+from labeling.crowd.budget import spending
+from labeling.desk.models import Answer
+from labeling.exports.archive_tables import latest_migrations
+from labeling.exports.exporting import export
+from labeling.exports.restoring import restore
+from labeling.studies.spec import load_spec
+from tests.conftest import ROOT
+
+HERE = Path(__file__).parent
+ARCHIVES = sorted(HERE.glob("*.zip"))
+LATER_MIGRATION = """
+from django.db import migrations, models
+
+def fill(apps, editor):
+    apps.get_model("corpus", "Item").objects.using(editor.connection.alias).update(place="migrated")
+
+class Migration(migrations.Migration):
+    dependencies = [("corpus", {last!r})]
+    operations = [migrations.RunPython(fill)]
+"""
+
+
+def check_contents(study):
+    labels = map(json.loads, b"".join(export(study, "labels", "jsonl")).splitlines())
+    assert [(row["text"], row["label"], row["votes"], row["simulated"]) for row in labels] == [
+        ("Got my shot 😷", "intention/receipt", 3, True),
+        ("=1+1, NA", "other", 3, True),
+    ]
+    answer = Answer.objects.of(study).filter(choice="yes").first()
+    assert (answer.values["when"], answer.seconds, answer.item.extra) == ("received", 12.5, {"id": "007"})
+    assert spending(study)["paid"] == 90
+    assert (study.folder / "notes.txt").read_text() == "Simulated."
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)
+def test_a_stored_archive_and_its_study_file_open(archive, owner):
+    study = restore(archive, owner)
+    check_contents(study)
+    spec = load_spec(archive.with_suffix(".toml"))
+    assert spec == study.spec
+    assert (spec.label_question.id, spec.positive, spec.overlap.votes) == ("vaccinated", "intention/receipt", 3)
+
+
+def test_an_older_archive_goes_through_the_later_migrations(owner, settings, tmp_path, monkeypatch, django_db_blocker):
+    later = shutil.copytree(ROOT / "labeling" / "corpus" / "migrations", tmp_path / "later_migrations")
+    (later / "9999_later.py").write_text(LATER_MIGRATION.format(last=dict(latest_migrations())["corpus"]))
+    monkeypatch.syspath_prepend(tmp_path)
+    settings.MIGRATION_MODULES = {"corpus": later.name}
+    with django_db_blocker.unblock():  # For the scratch database.
+        study = restore(ARCHIVES[-1], owner)
+    check_contents(study)
+    assert {item.place for item in Item.objects.of(study)} == {"migrated"}
