@@ -9,6 +9,7 @@ from labeling.desk.models import Annotator, Answer, Channel
 from labeling.imports.reading import Reading, database_times
 from labeling.rows import chunks, insert_rows, read_frame
 from labeling.studies.models import Study
+from models_ml.files.votes import fold_workers
 
 PAIR = ["item", "annotator"]
 MTURK_ID = r"A(?=.*\d)[0-9A-Z]{10,20}"
@@ -18,21 +19,42 @@ ROWS_AT_ONCE = 50_000
 
 def write_answers(reading: Reading, votes: pd.DataFrame) -> list[int]:
     """Writes them hidden, and returns the stored answers that `take_over` must supersede when they are published."""
+    withdrawn = _rejected_since(reading, votes)
     if votes.empty:
-        return []
-    votes = votes.assign(annotator=_annotators(reading.study, votes))
-    votes = _latest_last(reading, votes.drop(columns=["worker", "from_mturk"]))
+        return withdrawn
+    votes["annotator"] = _annotators(reading.study, votes)
+    del votes["worker"], votes["from_mturk"]
+    votes = _latest_last(reading, votes)
     votes = _beside_stored(reading, votes)
     reading.counts["new_votes"] = int((votes["counted"] | votes["replaces"].notna()).sum())
     for start in range(0, len(votes), ROWS_AT_ONCE):
         reading.progress(0.8 + 0.1 * start / len(votes), "Storing the votes")
         _insert(reading, votes.iloc[start : start + ROWS_AT_ONCE])
-    return votes["replaces"].dropna().astype("int64").tolist()
+    return withdrawn + votes["replaces"].dropna().astype("int64").tolist()
+
+
+def _rejected_since(reading: Reading, votes: pd.DataFrame) -> list[int]:
+    """Votes from an earlier download of a batch's results, whose work this one shows as rejected."""
+    if not reading.rejected:
+        return []
+    known = _annotators_by_name(reading.study)
+    rejected = reading.rejected - set(zip(votes["item"], votes["worker"], strict=True))
+    pairs = {(item, known[worker]) for item, worker in rejected if worker in known}
+    imported = Answer.objects.of(reading.study).filter(counted=True).exclude(source=None)
+    withdrawn = [
+        key
+        for part in chunks({annotator for _, annotator in pairs})
+        for key, item, annotator in imported.filter(annotator__in=part).values_list("pk", "item_id", "annotator_id")
+        if (item, annotator) in pairs
+    ]
+    reading.counts["withdrawn"] = len(withdrawn)
+    return withdrawn
 
 
 def _annotators(study: Study, votes: pd.DataFrame) -> pd.Series:
     """A name that the study knows is the same person. MTurk's ids go on its channel, and so get pseudonyms."""
     known = _annotators_by_name(study)
+    votes = votes.assign(worker=fold_workers(votes, known))
     new = votes.loc[~votes["worker"].isin(known), ["worker", "from_mturk"]].drop_duplicates("worker")
     on_mturk = new["from_mturk"] | new["worker"].astype(object).str.fullmatch(MTURK_ID)
     Annotator.objects.bulk_create(
@@ -43,7 +65,7 @@ def _annotators(study: Study, votes: pd.DataFrame) -> pd.Series:
         batch_size=1000,
         ignore_conflicts=True,
     )
-    return votes["worker"].map(_annotators_by_name(study)).astype("int64")
+    return votes["worker"].astype("category").map(_annotators_by_name(study)).astype("int64")
 
 
 def _annotators_by_name(study: Study) -> dict[str, int]:

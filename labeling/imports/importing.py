@@ -11,6 +11,7 @@ from labeling.corpus.batches import create_random_batch, discard
 from labeling.corpus.models import Batch, Item, Source
 from labeling.desk.batches import open_batch
 from labeling.desk.changes import mark_changed
+from labeling.desk.models import Answer
 from labeling.desk.quotas import settle_answered
 from labeling.imports.answers import take_over, write_answers
 from labeling.imports.items import link_duplicates, read_items
@@ -35,6 +36,7 @@ COUNT_NAMES = {
     "repeated_votes": "Repeated votes, counted once",
     "conflicts": "Conflicting votes, of which the latest counts",
     "no_vote": "Rows with no vote, or a rejected one",
+    "withdrawn": "Earlier votes whose work has since been rejected",
     "refused": "Refused rows, skipped",
 }
 
@@ -55,6 +57,8 @@ def import_rows(upload: Upload, plan: Plan, progress: Progress) -> dict[str, Any
             raise
         message, counts = describe(upload.name, source.report), _counts(source.report)
     settle_answered(study, source.answers.all())
+    if source.report.get("withdrawn"):
+        settle_answered(study, Answer.objects.of(study).filter(superseded=True))
     if batch := _open_first_batch(study, upload.user):
         message += f" {batch} is open, with {batch.size:,} chosen at random."
     return {"message": message, "counts": counts}
@@ -123,5 +127,5 @@ def _counts(report: Mapping[str, Any]) -> dict[str, int]:
 
 def describe(name: str, report: Mapping[str, Any]) -> str:
     counts = _counts(report)
-    lead = f"Imported {name}." if counts.keys() & {"new_items", "new_votes"} else f"{name} added nothing."
+    lead = f"Imported {name}." if counts.keys() & {"new_items", "new_votes", "withdrawn"} else f"{name} added nothing."
     return " ".join([lead, *(f"{COUNT_NAMES[key]}: {count:,}." for key, count in counts.items())])

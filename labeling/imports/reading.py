@@ -25,6 +25,7 @@ class Reading:
     progress: Callable[..., None]
     counts: Counter[str] = field(default_factory=Counter)
     columns: dict[str, None] = field(default_factory=dict)  # The other columns that its items keep, in order.
+    rejected: set[tuple[int, str]] = field(default_factory=set)  # Work rejected on MTurk: an item's key and a worker.
 
     @property
     def file(self) -> File:

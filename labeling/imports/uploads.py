@@ -45,7 +45,9 @@ def receive(study: Study, user: Any, file: UploadedFile) -> Upload:
 
 def _new_upload(study: Study, user: Any, name: str) -> Upload:
     upload = Upload.objects.create(study=study, user=user, name=name[-255:])
-    upload.folder.mkdir(parents=True, exist_ok=True)
+    # After a restore, a number can come round again while its old folder is still there.
+    shutil.rmtree(upload.folder, ignore_errors=True)
+    upload.folder.mkdir(parents=True)
     return upload
 
 

@@ -28,6 +28,9 @@ def read_votes(reading: Reading) -> pd.DataFrame:
     parts = []
     for chunk in reading.with_times(iter_votes(reading.file, mapping, plan.annotators, plan.worker)):
         chunk = _with_items(reading, chunk)
+        if "AssignmentStatus" in chunk:
+            rejected = chunk[chunk["AssignmentStatus"].str.lower() == "rejected"]
+            reading.rejected.update(zip(rejected["key"], rejected["worker"], strict=True))
         reading.counts["no_vote"] += int((chunk["label"] == "").sum())
         parts.append(_as_answers(reading, _by_people(reading, chunk[chunk["label"] != ""])))
     reading.refusals.check()

@@ -18,6 +18,8 @@ from models_ml.files.source import Source
 SIGNATURES = {b"PK\x03\x04": "zip", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 HALF_EMOJI = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]|\xf0\x9f[\x80-\xbf]?(?![\x80-\xbf])")
+JSON_START = r'\s*(\{\s*["}]|\[\s*[{\["\]])'
+REMARKS = r"(?:\s*(?:```|//|/\*|#)[^\n]*\n){1,20}"
 TABLE_NAME = re.compile(r"(?!__MACOSX/)(?:.*/)?[^./][^/]*\.(?:csv|tsv|jsonl?|ndjson)", re.IGNORECASE)
 
 
@@ -34,7 +36,9 @@ def detect_format(file: Source | Path | str) -> str:
     if source.encoding == "cp1252" and (half := HALF_EMOJI.search(source.sample)):
         line = source.sample.count(b"\n", 0, half.start()) + 1
         raise source.error(f"line {line} holds half an emoji, as when a text is cut to length. Remove it.")
-    return "json" if re.match(r'\s*(\{\s*["}]|\[\s*[{\["\]])', source.sample_text) else "delimited"
+    if re.match(REMARKS + JSON_START, source.sample_text):
+        raise source.error("a comment or a Markdown fence stands before the JSON. Remove it.")
+    return "json" if re.match(JSON_START, source.sample_text) else "delimited"
 
 
 def read_chunks(source: Source, roles: Sequence[str], mapping: Mapping[str, str] | None) -> Iterator[pd.DataFrame]:
@@ -66,5 +70,6 @@ def _read_zip(source: Source, roles: Sequence[str], mapping: Mapping[str, str] |
     for place, member in enumerate(members):
         source.share_read = place / len(members)
         for chunk in read_chunks(source.inside(member.filename), roles, mapping):
-            is_personal = guess_roles(list(chunk.columns), ["worker", "label"]).keys() == {"label"}
+            # Our own splits have a `source`, and their files are not people.
+            is_personal = guess_roles(list(chunk.columns), ["worker", "label", "source"]).keys() == {"label"}
             yield chunk.assign(worker=PurePosixPath(member.filename).stem) if is_personal else chunk

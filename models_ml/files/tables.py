@@ -14,6 +14,7 @@ from models_ml.files.times import date_order
 
 ID_ROLES = frozenset({"item", "id", "worker", "user", "session", "src", "dst"})
 RUINED_ID = r"\d(?:[.,]\d+[eE]\+?|[eE]\+)\d{2,3}"
+ERROR_VALUES = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"]
 
 
 def read_table(
@@ -93,4 +94,12 @@ def _check_roles(source: Source, frame: pd.DataFrame, roles: list[str]) -> pd.Da
                 "digits are lost. Export the original again, with that column as text."
             )
             frame = refuse_rows(source, frame, ruined, cause)
+    for role in sorted({*ID_ROLES, "label"}.intersection(roles)):
+        frame = refuse_error_values(source, frame, role)
     return frame
+
+
+def refuse_error_values(source: Source, frame: pd.DataFrame, role: str) -> pd.DataFrame:
+    """A failed formula would otherwise become an item, a person or a class."""
+    cause = f"the {role} is a spreadsheet's error value, such as #N/A or #REF!. Mend the formula, or empty the cell."
+    return refuse_rows(source, frame, frame[role].isin(ERROR_VALUES), cause)

@@ -52,6 +52,8 @@ def _read_numbers(text: pd.Series, pattern: str, thousands: str, whole: bool) ->
 def label_key(label: str) -> str:
     """What two spellings of one label have in common."""
     key = " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
+    if key.endswith(".") and key[-2:-1].isalpha():
+        key = key[:-1]
     # A column of whole numbers turns into 1.0 and 0.0 wherever a program met a blank in it.
     return key.removesuffix(".0") if key.removesuffix(".0").lstrip("-").isdigit() else key
 

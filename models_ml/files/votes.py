@@ -1,6 +1,7 @@
 """Votes in long form, whether the file is long, wide, or an export from another tool."""
 
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pandas as pd
 from models_ml.files.proposal import VOTE_ROLES, annotator_columns, propose_roles
 from models_ml.files.roles import ANSWER_PREFIX, match_roles, quoted
 from models_ml.files.source import Source
-from models_ml.files.tables import first_rows, iter_table
-from models_ml.files.values import fold_labels, require_filled
+from models_ml.files.tables import first_rows, iter_table, refuse_error_values
+from models_ml.files.values import fold_labels, label_key, require_filled
 
 REQUIRED = ("item", "worker", "label")
 # Work that was rejected on MTurk, and answers that our own export marks as not counted.
@@ -28,7 +29,25 @@ def read_votes(path: Source | Path | str, classes: Iterable[str] = ()) -> pd.Dat
     votes = pd.concat(chunks)
     if votes.empty:
         raise source.error("it holds no votes: every label is blank.")
-    return votes[[role for role in VOTE_ROLES if role in votes]].assign(label=fold_labels(votes["label"], classes))
+    votes = votes[[role for role in VOTE_ROLES if role in votes]]
+    return votes.assign(label=fold_labels(votes["label"], classes), worker=fold_workers(votes))
+
+
+def fold_workers(votes: pd.DataFrame, known: Iterable[str] = ()) -> pd.Series:
+    """Ann and ann take one spelling, that in `known` or else the commonest, unless they share several items."""
+    workers, known = votes["worker"], set(known)
+    commonest_first = workers.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    spellings = defaultdict(list)
+    for name in dict.fromkeys([*known, *commonest_first]):
+        spellings[label_key(name)].append(name)
+    alike = [names for names in spellings.values() if len(names) > 1 and names[1] not in known]
+    respelled = {name: names[0] for names in alike for name in names}
+    if not respelled:
+        return workers
+    pairs = votes.loc[workers.isin(respelled), ["item", "worker"]].drop_duplicates()
+    pairs = pairs.assign(worker=pairs["worker"].map(respelled))
+    shared = Counter(pairs.loc[pairs.duplicated(), "worker"])
+    return workers.map({name: one for name, one in respelled.items() if shared[one] < 2}).fillna(workers).astype("str")
 
 
 def _plan(source: Source, sample: pd.DataFrame, classes: list[str]) -> tuple[dict[str, str], list[str]]:
@@ -62,7 +81,7 @@ def iter_votes(
             chunk = require_filled(chunk, ["text"], source)
             chunk["item"] = content_ids(chunk["text"])
         if annotators:
-            chunk = _stack(chunk, annotators)
+            chunk = refuse_error_values(source, _stack(chunk, annotators), "label")
         elif "worker" not in chunk:
             chunk["worker"] = worker
         for column, value in NO_VOTE.items():

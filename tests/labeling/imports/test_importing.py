@@ -159,25 +159,47 @@ def test_mturk_results_bring_follow_up_answers_and_workers_under_pseudonyms(make
     assert "W9" not in answer.annotator.name
 
 
+def test_work_that_is_rejected_after_its_first_import_stops_counting(study, load):
+    [item] = add_batch(study, 1)
+    results = "HITId,AssignmentId,WorkerId,AssignmentStatus,Input.item,Answer.q\nh,a1,W1,{},0,yes\nh,a2,W2,{},0,no\n"
+    load(study, results.format("Submitted", "Submitted"))
+    assert load(study, results.format("Approved", "Rejected")) == {"known_votes": 1, "no_vote": 1, "withdrawn": 1}
+    assert counted(study) == [("0", "W1", "yes")]
+    item.task.refresh_from_db()
+    assert item.task.needed == 2
+
+
+def test_a_name_in_another_case_is_the_person_whom_the_study_knows(study, load):
+    load(study, "item,text,worker,label\n1,a,Ann,yes\n")
+    load(study, "item,text,worker,label\n1,a,ANN,no\n2,b,ann,no\n")
+    assert counted(study) == [("1", "Ann", "no"), ("2", "Ann", "no")]
+
+
 EMOTIONS = ["Happiness", "Pleasant", "Anger", "Excitement", "Fear", "Surprise", "Positive", "Negative", "Neutral"]
 SEGMENTS = {"mapping": {"label": "Answer.topic-segment-2"}}
 
 
-@pytest.mark.parametrize(
-    ("name", "chosen", "items", "votes", "people"),
-    [
-        ("doccano/classification_official_example.jsonl", {}, 3, 3, 1),
-        ("label_studio/sentiment_choices.json", {}, 40, 40, 1),
-        ("mturk/tweet_emotion_classic.csv", {}, 90, 180, 31),
-        ("mturk/crowd_form_taskanswers.csv", SEGMENTS, 6, 30, 18),
-        ("mturk/json_in_answer_column.csv", {"kind": "items"}, 3, 0, 0),
-        ("twitter/v1_extended.jsonl", {}, 2, 0, 0),
-        ("twitter/v1_search_response.json", {}, 15, 0, 0),
-        ("twitter/v2_flattened.jsonl", {}, 20, 0, 0),
-        ("twitter/v2_response_page.jsonl", {}, 1, 0, 0),
-        ("twitter/v2_retweet_page.jsonl", {}, 1, 0, 0),
-    ],
-)
+REAL_FILES = [
+    ("doccano/classification_official_example.jsonl", {}, 3, 3, 1),
+    ("label_studio/sentiment_choices.json", {}, 40, 40, 1),
+    ("mturk/tweet_emotion_classic.csv", {}, 90, 180, 31),
+    ("mturk/crowd_form_taskanswers.csv", SEGMENTS, 6, 30, 18),
+    ("mturk/json_in_answer_column.csv", {"kind": "items"}, 3, 0, 0),
+    ("twitter/v1_extended.jsonl", {}, 2, 0, 0),
+    ("twitter/v1_search_response.json", {}, 15, 0, 0),
+    ("twitter/v2_flattened.jsonl", {}, 20, 0, 0),
+    ("twitter/v2_response_page.jsonl", {}, 1, 0, 0),
+    ("twitter/v2_retweet_page.jsonl", {}, 1, 0, 0),
+]
+
+
+def test_no_real_file_is_left_untried(shared_data):
+    found = {f"{path.parent.name}/{path.name}" for path in (shared_data / "formats").glob("*/*")}
+    # That one is Label Studio's form, and holds no data.
+    assert found - {"label_studio/config.xml"} == {name for name, *_ in REAL_FILES}
+
+
+@pytest.mark.parametrize(("name", "chosen", "items", "votes", "people"), REAL_FILES)
 def test_other_tools_real_files_import_with_the_right_counts(
     shared_data, make_study, name, chosen, items, votes, people
 ):

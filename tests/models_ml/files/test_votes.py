@@ -27,6 +27,7 @@ def annotation(person, choice, **more):
 
 FORMS = {
     "long": "item,worker,label\n1,ann,yes\n1,bob,No\n2,ann,\n2, bob,YES \n",
+    "typed by hand": "item,worker,label\n1,ann,yes.\n1,bob,No.\n2,bob,yes\n",
     "other names": "Task ID,Annotator,Answer\n1,ann,yes\n1,bob,no\n2,bob,yes\n",
     "wide": "id,text,ann,bob,gold\n1,got my shot,yes,no,yes\n2,will get one,,yes,yes\n3,not seen yet,,,\n",
     "mturk": MTURK
@@ -81,3 +82,22 @@ def test_a_hits_markup_is_not_taken_for_its_text(tmp_path):
         "HITId,AssignmentId,WorkerId,Input.item,Input.form,Answer.q\nh,a,w,007,<p>Is it so or not</p>,yes\n"
     )
     assert read_votes(tmp_path / "batch.csv").to_dict("records") == [{"item": "007", "worker": "w", "label": "yes"}]
+
+
+def test_spellings_of_a_name_are_one_worker_unless_they_share_several_items(tmp_path):
+    rows = "item,worker,label\n1,ann,yes\n2,ann,no\n2,Ann,no\n1,b,no\n1,B,no\n2,b,no\n2,B,no\n"
+    assert {worker for _, worker, _ in votes_in(tmp_path, rows)} == {"ann", "b", "B"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item,worker,label\n1,ann,yes\n#REF!,ann,no\n", "row 3: the item is a spreadsheet's error"),
+        ("item,worker,label\n1,ann,yes\n2,ann,#N/A\n", "row 3: the label is a spreadsheet's error"),
+        ("item,ann,bob\n1,yes,no\n2,no,yes\n3,no,#N/A\n", "row 4: the label is a spreadsheet's error"),
+        ('```json\n[\n{"item": 1, "worker": "a", "label": "no"}\n]\n```\n', "Markdown fence stands before the JSON"),
+    ],
+)
+def test_what_only_looks_like_data_is_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        votes_in(tmp_path, content)
