@@ -5,8 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from django.conf import settings
-
+from annotator.home import home_path
 from models_ml.text.settings import ModelName, TextSettings
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ def context_of(options: dict[str, Any]) -> "Context":
     from models_ml.text.model import Context
 
     chosen = TextSettings(**{name: options[name] for name in SETTINGS if options.get(name) is not None})
-    return Context(chosen, options["seed"], settings.HOME / "cache" / "embeddings", _show_progress)
+    return Context(chosen, options["seed"], home_path() / "cache" / "embeddings", _show_progress)
 
 
 def _show_progress(share: float, caption: str) -> None:

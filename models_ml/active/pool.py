@@ -32,11 +32,18 @@ class Pool:
         self.sample_rows = fair[fair_sample(self.keys[fair], SAMPLE_SIZE)]
         self.sample = take(self.features, self.sample_rows)
 
-    def examples(self, rows: np.ndarray, labels: Sequence[str], weights: np.ndarray | None = None) -> Examples:
+    def examples(
+        self,
+        rows: np.ndarray,
+        labels: Sequence[str],
+        weights: np.ndarray | None = None,
+        picked: np.ndarray | None = None,
+    ) -> Examples:
         index = {name: position for position, name in enumerate(self.learner.classes)}
         targets = np.array([index[label] for label in labels])
         weights = np.ones(len(rows)) if weights is None else weights
-        return Examples(take(self.features, rows), targets, weights, self.keys[rows])
+        picked = np.zeros(len(rows), dtype=bool) if picked is None else picked
+        return Examples(take(self.features, rows), targets, weights, self.keys[rows], picked)
 
     def train(self, examples: Examples) -> Classifier:
         return self.learner.train(examples, self.sample)

@@ -45,5 +45,6 @@ def replay(
             hinted = cold_start([pool.texts[row] for row in left], goal - len(bought), settings, context)
             bought = np.union1d(bought, left[hinted])
         if len(set(labels[bought])) > 1:
-            classifier = pool.train(pool.examples(bought, labels[bought].tolist()))
+            picked = ~np.isin(bought, order[:drawn]) & (settings.strategy != "random")
+            classifier = pool.train(pool.examples(bought, labels[bought].tolist(), picked=picked))
         yield Round(bought, classifier)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-SHORTLIST_FACTOR = 4
+SHORTLIST_FACTOR = 2
 PICKS_AT_ONCE = 100
 
 

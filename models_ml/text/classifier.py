@@ -122,7 +122,7 @@ def _fit(model: TextModel, examples: Examples, class_count: int) -> Fit:
         validation, scores = examples, _out_of_fold_scores(model, examples, class_count)
         learned = model.fit(examples, class_count)
     counts = np.bincount(examples.targets, minlength=class_count)
-    calibration = fit_calibration(scores, validation.targets, validation.weights, model.score_scale, counts)
+    calibration = fit_calibration(scores, validation, model.score_scale, counts)
     predicted = calibrate(scores, calibration).argmax(axis=1)
     f1 = class_rates(confusion(validation.targets, predicted, class_count))["F1"].mean()
     return Fit(learned, calibration, float(f1))

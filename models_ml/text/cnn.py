@@ -16,7 +16,7 @@ from models_ml.text.vectors import PADDING, learn_vectors, pack_words, word_ids
 
 WIDTHS = (3, 4, 5)
 FILTERS = 150
-DROPOUT = 0.2
+DROPOUT, WORD_DROPOUT = 0.2, 0.25
 
 
 class Convolutions(nn.Module):
@@ -37,7 +37,7 @@ class Convolutions(nn.Module):
         )
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        words = self.embedding(ids).transpose(1, 2)
+        words = nn.functional.dropout1d(self.embedding(ids), WORD_DROPOUT, self.training).transpose(1, 2)
         # Zeroing what lies past a text's end makes its score independent of the batch's longest text.
         present = (ids != PADDING).unsqueeze(1).float()
         pooled = []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models_ml.text.encoder import PretrainedUnavailable, embed
+from models_ml.text.encoder import PretrainedUnavailable, centred, embed
 from models_ml.text.model import Arrays, Examples, Features, TextModel
 from models_ml.text.ngrams import count_ngrams, learn_frequencies, weigh
 from models_ml.text.ridge import fit_ridge, ridge_scores
@@ -13,7 +13,7 @@ PENALTY = 3.0
 
 
 class Ngrams(TextModel):
-    score_scale = 4.0
+    score_scale = 5.0
 
     def read_corpus(self, texts: Sequence[str]) -> Features:
         counts = count_ngrams(texts)
@@ -44,15 +44,10 @@ class NgramsAndEncoder(Ngrams):
             self.notes.append(f"{error} This model was trained without it, on n-grams alone, and is less accurate.")
             return features
         self.corpus["centre"] = vectors.mean(axis=0)
-        return {**features, "embedding": self._centred(vectors)}
+        return {**features, "embedding": centred(vectors, self.corpus["centre"])}
 
     def features(self, texts: Sequence[str]) -> Features:
         features = super().features(texts)
         if self.uses_pretrained:
-            features["embedding"] = self._centred(embed(texts, self.context))
+            features["embedding"] = centred(embed(texts, self.context), self.corpus["centre"])
         return features
-
-    def _centred(self, vectors: np.ndarray) -> np.ndarray:
-        """Texts on one topic have nearly the same embedding. What tells them apart is how they leave the mean."""
-        vectors = vectors - self.corpus["centre"]
-        return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)

@@ -18,6 +18,7 @@ from models_ml.text.model import Context
 
 MOST_TOKENS = 256
 TOKENS_PER_BATCH = 2048
+MOST_WORDS = 32_000
 
 
 class PretrainedUnavailable(InputError):
@@ -42,6 +43,20 @@ def embed(texts: Sequence[str], context: Context) -> np.ndarray:
             context.tick((len(found) - known) / len(missing), f"Encoding {len(missing):,} texts")
     vectors = np.frombuffer(b"".join(found[text] for text in cleaned), dtype=np.float16)
     return vectors.reshape(len(texts), -1).astype(np.float32)
+
+
+def known_words(name: str) -> list[str]:
+    """The words among the first entries of an encoder's vocabulary, which are its commonest."""
+    tokenizer = _load(name).tokenizer
+    entries = tokenizer.batch_decode([[entry] for entry in range(min(len(tokenizer), MOST_WORDS))])
+    return sorted({word for entry in entries if (word := entry.strip().lower()).isalpha() and len(word) > 1})
+
+
+def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Texts on one topic have nearly the same embedding. What tells them apart is how they leave the mean."""
+    vectors = vectors - centre
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9
+    return vectors
 
 
 def require_pretrained(name: str) -> bool:
@@ -104,7 +119,7 @@ def _open_cache(name: str, folder: Path | None) -> sqlite3.Connection:
     if folder is None:
         store = sqlite3.connect(":memory:")
     else:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         store = sqlite3.connect(folder / f"{_fingerprint(name)}.sqlite3", timeout=60)
         store.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
     store.execute("CREATE TABLE IF NOT EXISTS embedding (text BLOB PRIMARY KEY, vector BLOB)")

@@ -20,15 +20,16 @@ def take(features: Features, rows: np.ndarray) -> Features:
 
 
 class Examples(NamedTuple):
-    """Labeled texts. `targets` index the classes, and `keys` are shared by duplicates."""
+    """Labeled texts. `targets` index the classes, `keys` are shared by duplicates, and a model chose the `picked`."""
 
     features: Features
     targets: np.ndarray
     weights: np.ndarray
     keys: np.ndarray
+    picked: np.ndarray
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(take(self.features, rows), self.targets[rows], self.weights[rows], self.keys[rows])
+        return type(self)(take(self.features, rows), *(column[rows] for column in self[1:]))
 
     def balanced_weights(self) -> np.ndarray:
         """The weights, scaled so that every class present has the same total and the sum is unchanged."""

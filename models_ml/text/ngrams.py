@@ -67,14 +67,21 @@ def weigh(counts: Counts, frequencies: Arrays) -> Features:
     }
 
 
-def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
-    return _inverse(_texts_with(counts), counts.shape[0])
+def inverse_frequencies(counts: sparse.csr_array, least: int = 0) -> np.ndarray:
+    """A column that is in fewer than `least` texts gets 0."""
+    texts_with = _texts_with(counts)
+    return _inverse(texts_with, counts.shape[0]) * (texts_with >= least)
 
 
 def tf_idf(counts: sparse.csr_array, inverse_frequency: np.ndarray) -> sparse.csr_array:
     """Rows of length 1, from damped counts."""
     weighted = _with_values(counts, np.sqrt(counts.data) * inverse_frequency[counts.indices])
     return _divide_rows(weighted, np.sqrt(_squared_lengths(weighted)))
+
+
+def word_columns(words: Any) -> np.ndarray:
+    """Where these lower-case words are counted in the block `words`."""
+    return _column(stable_hashes(as_arrow(words)), WORD_BITS)
 
 
 def without_empty_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:

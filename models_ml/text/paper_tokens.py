@@ -13,6 +13,7 @@ REPLACEMENTS = [
     (re.compile(r"([!?.,*~-])\1+"), r" \1 <repeat> "),
 ]
 TOKENIZER = TweetTokenizer(preserve_case=False, match_phone_numbers=False)
+FEWEST_TEXTS_TO_PRUNE = 1000
 
 
 def paper_tokens(text: str) -> list[str]:
@@ -20,3 +21,8 @@ def paper_tokens(text: str) -> list[str]:
     for pattern, replacement in REPLACEMENTS:
         text = pattern.sub(replacement, text)
     return TOKENIZER.tokenize(text)
+
+
+def least_count(text_count: int) -> int:
+    """How often a word or n-gram must occur to be kept. In all but a tiny corpus, one that occurs once is noise."""
+    return 2 if text_count >= FEWEST_TEXTS_TO_PRUNE else 0

@@ -14,7 +14,7 @@ from textblob.en.taggers import PatternTagger
 
 from models_ml.text.model import Arrays, Examples, Features, TextModel
 from models_ml.text.ngrams import inverse_frequencies, tf_idf
-from models_ml.text.paper_tokens import paper_tokens
+from models_ml.text.paper_tokens import least_count, paper_tokens
 from models_ml.text.vectors import UNKNOWN, learn_vectors, word_ids
 
 # Penn Treebank tags by their first two letters, which is about as coarse as TweeboParser's set.
@@ -49,10 +49,11 @@ class Regression(TextModel):
 
 class PaperRegression(Regression):
     block = "ngrams_tags_polarity"
+    inverse_penalty = 3.0
 
     def read_corpus(self, texts: Sequence[str]) -> Features:
         sentences = [paper_tokens(text) for text in texts]
-        self.corpus = {"inverse_frequency": inverse_frequencies(_ngram_counts(sentences))}
+        self.corpus = {"inverse_frequency": inverse_frequencies(_ngram_counts(sentences), least_count(len(texts)))}
         return self._features(sentences)
 
     def features(self, texts: Sequence[str]) -> Features:
@@ -60,6 +61,7 @@ class PaperRegression(Regression):
 
     def _features(self, sentences: list[list[str]]) -> Features:
         ngrams = tf_idf(_ngram_counts(sentences), self.corpus["inverse_frequency"])
+        ngrams.eliminate_zeros()
         shares = np.array([[*tag_shares(words), *polarity_shares(words)] for words in sentences], dtype=np.float32)
         return {self.block: sparse.hstack([ngrams, sparse.csr_array(shares)], format="csr")}
 

@@ -25,7 +25,7 @@ def simulate_tweets(count: int = 6000, seed: int = 0, first_season: int = 2013, 
     rng = np.random.default_rng(seed)
     tweets = _authors(count, rng)
     tweets["time"] = _times(count, first_season, seasons, grammar["peak_day"], rng)
-    season = np.cos(2 * np.pi * (tweets["time"].dt.dayofyear - grammar["peak_day"]) / 365)
+    season = np.cos(2 * np.pi * (tweets["time"].dt.day_of_year - grammar["peak_day"]) / 365)
     log_odds = -1.3 + 0.7 * season + 0.3 * (tweets["gender"] == "female") + tweets.pop("state_effect")
     tweets["chance"] = 1 / (1 + np.exp(-log_odds))
     positive = rng.random(count) < tweets["chance"]
@@ -57,7 +57,7 @@ def _authors(count: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def _times(count: int, first_season: int, seasons: int, peak_day: int, rng: np.random.Generator) -> pd.DatetimeIndex:
     days = pd.date_range(f"{first_season}-07-01", f"{first_season + seasons}-06-30", tz="UTC")
-    volume = np.exp(1.5 * np.cos(2 * np.pi * (days.dayofyear.to_numpy() - peak_day - 15) / 365))
+    volume = np.exp(1.5 * np.cos(2 * np.pi * (days.day_of_year.to_numpy() - peak_day - 15) / 365))
     chosen = days[rng.choice(len(days), count, p=volume / volume.sum())]
     return chosen + pd.to_timedelta(rng.integers(86_400, size=count), unit="s")
 

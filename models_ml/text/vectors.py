@@ -9,6 +9,7 @@ from gensim.models import KeyedVectors, Word2Vec
 
 from models_ml.errors import InputError
 from models_ml.text.model import Arrays, Context
+from models_ml.text.paper_tokens import least_count
 
 PADDING, UNKNOWN = 0, 1
 MOST_WORDS_FROM_FILE = 500_000
@@ -45,9 +46,16 @@ def word_ids(sentences: Sequence[Sequence[str]], words: np.ndarray, length: int)
 
 
 def _train(sentences: list[list[str]], seed: int) -> KeyedVectors:
+    # Skip-gram learns far more than the default, CBOW, from a few thousand texts.
     # One worker and a stable hash make the result repeatable.
     return Word2Vec(
-        sentences, min_count=1, epochs=15, workers=1, seed=seed, hashfxn=lambda word: zlib.crc32(word.encode())
+        sentences,
+        sg=1,
+        min_count=least_count(len(sentences)),
+        epochs=15,
+        workers=1,
+        seed=seed,
+        hashfxn=lambda word: zlib.crc32(word.encode()),
     ).wv
 
 

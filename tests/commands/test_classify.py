@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError, call_command
 
+from models_ml.files.tables import read_table
 from models_ml.text.simulate import simulate_tweets
 
 
@@ -25,8 +26,8 @@ def test_with_no_network_it_says_so_and_labels_every_row_in_order(tallyloop, fil
         done = tallyloop("classify", train, test, "-o", out)
     assert done.returncode == 0
     assert "trained without it" in done.stderr
-    result = pd.read_csv(out)
-    assert result.drop(columns=["predicted", "confidence"]).equals(pd.read_csv(test))
+    result = read_table(out).astype({"confidence": float})
+    assert result.drop(columns=["predicted", "confidence"]).equals(read_table(test))
     assert (result["predicted"] == result["label"]).mean() > 0.85
     assert result["confidence"].mean() == pytest.approx((result["predicted"] == result["label"]).mean(), abs=0.06)
 

@@ -20,7 +20,7 @@ def embeddings_folder(study: Study) -> Path:
 
 
 def labeled_texts(study: Study) -> pd.DataFrame:
-    """item, external_id, text, label, source, label_confidence, and the `probability` of its draw if it has one."""
+    """item, external_id, text, label, source, label_confidence, its task's reason, and its draw's probability."""
     items = Item.objects.of(study).originals()
     labeled = read_frame(
         items.filter(label__source__in=TRUSTED_SOURCES, label__value__in=study.spec.classes).order_by("pk"),
@@ -30,6 +30,7 @@ def labeled_texts(study: Study) -> pd.DataFrame:
         label="label__value",
         source="label__source",
         label_confidence="label__confidence",
+        reason="task__reason",
     )
     drawn = random_share(study).set_index("item")["probability"]
     return labeled.assign(probability=labeled["item"].map(drawn).astype(float))

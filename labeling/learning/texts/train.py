@@ -41,7 +41,8 @@ def train(run: Run, progress: Progress) -> None:
     progress(0.02, "Reading the texts")
     pool, items, open_rows = _gather(run, labeled, progress.part(0.02, 0.4))
     weights = labeled["label_confidence"].astype(float).fillna(1).clip(lower=LEAST_WEIGHT).to_numpy()
-    examples = pool.examples(np.arange(len(labeled)), labeled["label"].tolist(), weights)
+    picked = labeled.pop("reason").isin([Reason.UNCERTAIN, Reason.RANKED]) & labeled["probability"].isna()
+    examples = pool.examples(np.arange(len(labeled)), labeled["label"].tolist(), weights, picked.to_numpy())
 
     _next_stage(pool, progress, 0.4, 0.48)
     classifier = pool.train(examples)

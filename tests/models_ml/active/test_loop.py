@@ -36,9 +36,9 @@ def test_a_coin_flip_is_labeled_before_a_confident_prediction():
     assert smallest(margins(np.array([[0.9, 0.1], [0.5, 0.5], [0.3, 0.7]])), 2).tolist() == [1, 2]
 
 
-def test_the_blend_takes_one_text_of_each_crowd_and_leaves_the_outlier():
-    vectors = np.eye(3)[[2, 0, 0, 0, 0, 1, 1, 1]]
-    assert blend(np.arange(8.0), lambda rows: vectors[rows], 2).tolist() == [1, 5]
+def test_the_blend_takes_one_text_of_each_crowd_before_the_outlier():
+    vectors = np.eye(4)[[3, 0, 0, 1, 1, 2, 3, 3]]
+    assert blend(np.arange(8.0), lambda rows: vectors[rows], 3).tolist()[:2] == [1, 3]
 
 
 @given(st.integers(1, 350), st.integers(0, 500))

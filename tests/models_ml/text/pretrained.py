@@ -14,5 +14,9 @@ def save_tiny_bert(folder):
     BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     torch.manual_seed(0)
     shape = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
-    BertModel(BertConfig(vocab_size=len(vocabulary), **shape)).save_pretrained(folder)
+    model = BertModel(BertConfig(vocab_size=len(vocabulary), **shape))
+    # Words must outweigh positions, as in a trained model, or a few steps of fine-tuning learn nothing.
+    model.embeddings.position_embeddings.weight.data.zero_()
+    model.embeddings.token_type_embeddings.weight.data.zero_()
+    model.save_pretrained(folder)
     return str(folder)

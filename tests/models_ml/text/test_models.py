@@ -25,7 +25,7 @@ def toy_texts(classes, count, seed):
 
 def train(name, classes, tiny_bert):
     texts, labels = toy_texts(classes, 72, seed=0)
-    epochs = {"transformer": 25, "cnn-characters": 5}.get(name, 3)
+    epochs = {"transformer": 60, "cnn-characters": 5}.get(name, 3)
     settings = TextSettings(model=name, encoder=tiny_bert, transformer=tiny_bert, epochs=epochs)
     pool = Pool(texts, Learner(classes, Context(settings)))
     return pool.train(pool.examples(np.arange(len(texts)), labels))

@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support, roc_auc_s
 
 from models_ml.text.calibration import calibrate, fit_calibration
 from models_ml.text.decision import choose_by_threshold, fit_decision, gains, threshold_of
+from models_ml.text.model import Examples
 from models_ml.text.scores import decision_scores, ranking_score
 
 
@@ -47,13 +48,27 @@ def test_a_perfect_score_on_ten_items_is_not_certain():
     assert ranking_score(truth, two_classes(truth), np.ones(10), 1).low < 0.8
 
 
+def calibrated(scores, truth, picked):
+    examples = Examples({}, truth, np.ones(len(truth)), np.arange(len(truth)), picked)
+    return calibrate(scores, fit_calibration(scores, examples, 4.0, np.bincount(truth)))[:, 1]
+
+
 def test_calibration_recovers_the_true_probabilities():
     rng = np.random.default_rng(0)
     scores = two_classes(rng.normal(size=5000))
     chance = expit(1.5 * (scores[:, 1] - scores[:, 0]) - 1)
     truth = (rng.random(5000) < chance).astype(int)
-    calibration = fit_calibration(scores, truth, np.ones(5000), 4.0, np.bincount(truth))
-    assert calibrate(scores, calibration)[:, 1] == pytest.approx(chance, abs=0.03)
+    assert calibrated(scores, truth, picked=np.zeros(5000, dtype=bool)) == pytest.approx(chance, abs=0.03)
+
+
+def test_texts_picked_for_being_hard_do_not_flatten_the_probabilities():
+    rng = np.random.default_rng(0)
+    scores = two_classes(rng.normal(0.5, 0.3, size=2000))
+    chance = expit(4 * (scores[:, 1] - scores[:, 0]))
+    picked = np.arange(2000) >= 1000
+    truth = (rng.random(2000) < np.where(picked, 0.5, chance)).astype(int)
+    assert calibrated(scores, truth, picked) == pytest.approx(chance, abs=0.08)
+    assert calibrated(scores, truth, picked & False) != pytest.approx(chance, abs=0.2)
 
 
 def test_a_rare_class_gets_a_lower_threshold_and_a_better_f1():
