@@ -28,7 +28,7 @@ from django.test import Client
 sessions = []
 for name in {names}:
     client = Client()
-    user = User.objects.create_user(name, is_superuser=name == "owner")
+    user = User.objects.create_user(name, is_staff=name == "owner", is_superuser=name == "owner")
     if name != "owner":
         user.memberships.create(study_id=1, role="annotator")
     client.force_login(user)

@@ -58,7 +58,9 @@ def record_failure(job: Job, error: Exception) -> None:
         end(job, Job.State.FAILED, str(error))
         return
     logger.error("%s failed", job, exc_info=error)
-    trouble = OUT_OF_MEMORY if isinstance(error, MemoryError) else storage_trouble(error)
+    # DuckDB and torch have errors of their own for it.
+    no_memory = isinstance(error, MemoryError) or "OutOfMemory" in type(error).__name__
+    trouble = OUT_OF_MEMORY if no_memory else storage_trouble(error)
     if trouble == DATABASE_AWAY:
         close_old_connections()
         give_back(job.this_attempt())
