@@ -51,7 +51,7 @@ def accuracy() -> None:
             trials = run_trials(graph, others, examples, None, settings, seed=0)
             scores = {model or "default": trials.scores(others, model) for model in (None, *trials.probabilities)}
             rows.append({model: auc(values.mean(axis=1), truth[others]) for model, values in scores.items()})
-        print(name, pd.DataFrame(rows).agg(["mean", "std", "min"]).round(4), sep="\n", flush=True)
+        print(name, pd.DataFrame(rows).agg(["mean", "std", "min"]).round(5), sep="\n", flush=True)
 
 
 def cost() -> None:

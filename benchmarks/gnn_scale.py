@@ -31,7 +31,9 @@ def generate(size: int, folder: Path) -> None:
     words = np.array(["appointment", "side-effects", "near-me", "news-today", "store-hours", "sign-up"])
     numbers = pd.Series(np.arange(size))
     is_url = numbers >= clicks.shape[0]
-    texts = pd.Series(words, dtype="str").take(numbers % len(words)).reset_index(drop=True) + " " + numbers.astype("str")
+    texts = (
+        pd.Series(words, dtype="str").take(numbers % len(words)).reset_index(drop=True) + " " + numbers.astype("str")
+    )
     texts = texts.mask(is_url, "https://health.example/pages/" + texts)
     nodes = pd.DataFrame({"text": texts, "is_url": is_url, "clicks": 10, "users": 100, "total_users": 100})
     nodes = nodes.assign(seed=np.pad(seeds, (0, is_url.sum())), score=personalized_pagerank(clicks, follows, seeds))

@@ -29,7 +29,9 @@ def rank_region(rows: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
     for (query, url), count in rows.groupby(["query", "url"]).size().items():
         graph.add_edge(("query", query), ("url", url), weight=count)
         graph.add_edge(("url", url), ("query", query), weight=count)
-    for (previous, query), count in rows[rows["previous"] != rows["query"]].groupby(["previous", "query"]).size().items():
+    for (previous, query), count in (
+        rows[rows["previous"] != rows["query"]].groupby(["previous", "query"]).size().items()
+    ):
         graph.add_edge(("query", previous), ("query", query), weight=count)
     for condition in conditions:
         queries = queries[queries.str.contains(condition)]
@@ -44,4 +46,6 @@ if __name__ == "__main__":
     log_path, rules_path, output = sys.argv[1:]
     rules = json.loads(Path(rules_path).read_text())
     regions = topic_sessions(log_path, rules["keywords"]).groupby("region")
-    pd.concat(rank_region(rows, rules["seeds"]).assign(region=name) for name, rows in regions).to_csv(output, index=False)
+    pd.concat(rank_region(rows, rules["seeds"]).assign(region=name) for name, rows in regions).to_csv(
+        output, index=False
+    )

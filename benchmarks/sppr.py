@@ -77,7 +77,9 @@ def compare(nodes: int, folder: Path) -> None:
     sparse.save_npz(folder / "edges.npz", edges, compressed=False)
     np.save(folder / "seeds.npy", np.pad(seeds, (0, clicks.shape[1])).astype(float))
     arguments = [folder, str(nodes <= NETWORKX_UP_TO), str(MAX_ERROR)]
-    peers = json.loads(subprocess.check_output([peer_bin("pagerank", *PEER_PACKAGES) / "python", "-c", PEER, *arguments]))
+    peers = json.loads(
+        subprocess.check_output([peer_bin("pagerank", *PEER_PACKAGES) / "python", "-c", PEER, *arguments])
+    )
     runs = [timed(lambda: personalized_pagerank(clicks, follows, seeds)) for _ in range(REPEATS)]
     cpu = float(np.median([run.cpu for run in runs]))
     error = np.abs(runs[0].result - np.load(folder / "reference.npy")).sum()

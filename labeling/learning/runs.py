@@ -36,7 +36,8 @@ def retrain(study: Study, progress: Progress, model: str = "") -> Run:
 
     progress(0, "Bringing the labels up to date")
     refresh(study)
-    require_two_classes(study)
+    if study.spec.kind == "text":  # A search study without labels gets scores from pre-training.
+        require_two_classes(study)
     for unfinished in study.runs.filter(finished_at=None):
         drop(unfinished)
     # The new proposal replaces an earlier one that was never accepted.

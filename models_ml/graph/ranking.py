@@ -29,6 +29,8 @@ def rank_files(
         log = read_log(folder)
         regions = count_regions(log, settings)
         tell(f"Read {intake.rows:,} rows.")
+        for role, column in intake.unused_columns(["user", "time", "session", "region", "clicks"]).items():
+            tell(f'The column "{column}" was not used. If it should be, put {role} = "{column}" in [search.columns].')
         for line in describe_dropped(regions, intake.not_urls, intake.roles, settings):
             tell(line)
         ranked = False

@@ -123,7 +123,9 @@ def _connect_spark() -> Any:
         from pyspark.sql import SparkSession
     except ImportError as error:
         raise InputError("TALLYLOOP_ENGINE is spark, but PySpark is missing. Install tallyloop[spark].") from error
-    return SparkSession.builder.appName("tallyloop").config("spark.sql.session.timeZone", "UTC").getOrCreate()
+    spark = SparkSession.builder.appName("tallyloop").config("spark.sql.session.timeZone", "UTC").getOrCreate()
+    atexit.register(spark.stop)  # Otherwise a cluster takes the exit for a failure, and starts new executors.
+    return spark
 
 
 def _connect_duckdb() -> duckdb.DuckDBPyConnection:

@@ -1,7 +1,8 @@
 """From a user's log files to the rows of the kept log."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from models_ml.files.cells import refuse_rows
+from models_ml.files.roles import guess_roles
 from models_ml.files.source import Source
 from models_ml.files.tables import iter_table
 from models_ml.files.times import DAY_AND_MONTH, date_order
@@ -23,6 +25,7 @@ WEB_ADDRESS = r"(?i)^(?:https?://[^\s/]|[\pL\d-]+(?:\.[\pL\d-]+)*\.\pL{2,}(?::\d
 MOST_REGIONS = 1000
 MOST_CLICKS = 10**12
 ROWS_PER_FILE = 2**40
+BLOCK_ROWS = 200_000
 # No date is a number this small, be it in Unix time or a spreadsheet's days.
 SMALLEST_DATE = 10_000
 
@@ -38,6 +41,7 @@ class Intake:
     rows: int = 0
     not_urls: int = 0
     roles: set[str] = field(default_factory=set)
+    columns: set[str] = field(default_factory=set)
     on_chunk: Callable[[bool], None] | None = None  # Told whether the chunk has a user column.
 
     def keep_file(
@@ -54,11 +58,17 @@ class Intake:
         clock = Clock(Source(path, "the log"), {}, self.settings.time_zone, "mdy")
         self._keep(_numbered(frames), clock, path)
 
+    def unused_columns(self, roles: Iterable[str]) -> dict[str, str]:
+        """Of these roles, each that the log lacks, with a column whose name suggests it."""
+        lacking = [role for role in roles if role not in self.roles]
+        return guess_roles(sorted(self.columns - {*REQUIRED, *self.roles}), lacking)
+
     def _keep(self, frames: Iterable[pd.DataFrame], clock: "Clock", path: Path) -> None:
-        write_log((self._convert(frame, clock) for frame in frames), path)
+        write_log((self._convert(frame, clock) for frame in _in_blocks(frames)), path)
         self.files += 1
 
     def _convert(self, frame: pd.DataFrame, clock: "Clock") -> pa.Table:
+        self.columns.update(frame.columns)
         self.roles.update(role for role in OPTIONAL if role in frame)
         frame = _with_counts(clock.with_times(frame), clock.source)
         self.rows += len(frame)
@@ -141,9 +151,21 @@ class Clock:
 
     def _find_order(self) -> str:
         # A big log's first chunks may all lie in the first twelve days of a month.
-        quiet = replace(self.source, on_refusal=lambda refusal: None)
-        orders = (date_order(chunk["time"]) for chunk in iter_table(quiet, REQUIRED, OPTIONAL, self.mapping))
-        return next(filter(None, orders), "")
+        chunks = iter_table(self.source.quietly(), REQUIRED, OPTIONAL, self.mapping)
+        return next(filter(None, (date_order(chunk["time"]) for chunk in chunks)), "")
+
+
+def _in_blocks(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """The reader's small chunks, joined: pandas and the engine both pay a price for each one."""
+    for _, alike in groupby(frames, key=lambda frame: tuple(frame.columns)):
+        waiting: list[pd.DataFrame] = []
+        for frame in alike:
+            waiting.append(frame)
+            if sum(map(len, waiting)) >= BLOCK_ROWS:
+                yield pd.concat(waiting)
+                waiting = []
+        if waiting:
+            yield pd.concat(waiting)
 
 
 def _with_counts(frame: pd.DataFrame, source: Source) -> pd.DataFrame:

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.rank_peer import rank_region
+from labeling.studies.spec import load_spec
+from models_ml.graph.ranking import rank_files
 
 STUDY = """
 name = "Quitting"
@@ -34,6 +36,14 @@ def test_several_files_are_ranked_and_a_region_without_seeds_is_reported(tallylo
         "rank": [0, 1],
         "users": [2, 1],
     }
+
+
+def test_a_column_that_looks_useful_but_is_not_mapped_is_pointed_out(tmp_path):
+    (tmp_path / "log.csv").write_text("Query,Landing Page,Url Clicks\ncovid shot near me,https://a.example/,7\n")
+    notes = []
+    [ranking] = rank_files([tmp_path / "log.csv"], load_spec("vaccine-intent").search, notes.append)
+    assert ranking["url"].tolist() == ["https://a.example/"]
+    assert 'put clicks = "Url Clicks" in [search.columns]' in notes[1]
 
 
 def test_a_log_without_any_seed_gets_one_message_and_no_output(tallyloop, tmp_path):

@@ -10,6 +10,7 @@ from labeling.corpus.sampling import random_share
 from labeling.studies.models import Study
 from models_ml.graph.models.discovery import auc
 from models_ml.graph.models.region import PRETRAINED
+from models_ml.graph.settings import GraphSettings
 
 Summary = dict[str, Any]
 
@@ -40,14 +41,15 @@ def random_share_figures(study: Study, labels: pd.DataFrame, pooled: pd.DataFram
     }
 
 
-def notes_on(regions: list[Summary], withheld: int, min_labels: int) -> list[str]:
+def notes_on(regions: list[Summary], withheld: int, settings: GraphSettings) -> list[str]:
     fell_back = [region["region"] for region in regions if region["model"] == PRETRAINED]
     skipped = [region["region"] for region in regions if region["model"] is None]
     untested = [region["region"] for region in trained(regions) if region["auc"] is None]
+    imprecise = [region["region"] for region in trained(regions) if region["lacks_precision"]]
     notes = []
     if fell_back:
         notes.append(
-            f"Too few labels (under {min_labels} of a class) in {_listed(fell_back)}. Scores there come from "
+            f"Too few labels (under {settings.min_labels} of a class) in {_listed(fell_back)}. Scores there come from "
             "pre-training on S-PPR alone: they put URLs in order, are not probabilities, and discover nothing."
         )
     if skipped:
@@ -57,6 +59,12 @@ def notes_on(regions: list[Summary], withheld: int, min_labels: int) -> list[str
         )
     if untested:
         notes.append(f"Nothing is discovered in {_listed(untested)} until people have labeled both classes there.")
+    if imprecise:
+        notes.append(
+            f"In {_listed(imprecise)}, under half of the held-out positives pass at a precision of "
+            f"{settings.precision:g}, so the TPR is low and few URLs are discovered. Wrong negative labels can cause "
+            "this: on the Items page, adjudicate the negatives with the highest scores, then retrain."
+        )
     if withheld:
         notes.append(f"Regions left out because they have too few users for the privacy floor: {withheld}.")
     return notes

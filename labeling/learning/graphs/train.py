@@ -29,7 +29,7 @@ def train(run: Run, progress: Progress) -> None:
     pooled = pool_regions(scored)
     discoveries = pooled.index[pooled["discovered"]]
     audit = draw_audit(run, discoveries)
-    run.notes = notes_on(regions, len(ranking_of(study).regions) - len(regions), study.spec.graph.min_labels)
+    run.notes = notes_on(regions, len(ranking_of(study).regions) - len(regions), study.spec.graph)
     if not propose(run, scored[~scored["is_labeled"]], audit):
         run.notes.append("Every URL that may be shown is labeled or in a batch, so no batch is proposed.")
     write_model_labels(study, pooled, item_ids(study, discoveries))

@@ -124,6 +124,7 @@ def _judge(
         **_aucs(labeled, scores, examples.test),
         "tpr": _share(passed[tested & labels[:, None]]),
         "fpr": _share(passed[tested & ~labels[:, None]]),
+        "lacks_precision": bool((cuts[:, 1] > cuts[:, 0]).mean() > 1 - settings.vote_share),
         "model": Counter(trials.chosen).most_common(1)[0][0],
         "models": {
             name: _aucs(labeled, trials.scores(examples.nodes, name), examples.test)["auc"]

@@ -44,11 +44,11 @@ def test_a_further_log_is_refused_when_the_secret_is_lost(searches, import_log):
 
 
 def test_a_log_without_users_must_be_declared_public(empty, import_log):
-    summed = pd.DataFrame({"query": "book", "url": [RARE, COMMON], "clicks": [1, 30]})
+    summed = pd.DataFrame({"Query": "book", "Landing Page": [RARE, COMMON], "Clicks": [30, 1]})
     with pytest.raises(InputError, match="no user column"):
         import_log(empty, summed)
     import_log(empty, summed, public=True)
-    assert list(Item.objects.order_by("rank").values_list("text", flat=True)) == [COMMON, RARE]
+    assert list(Item.objects.order_by("rank").values_list("text", flat=True)) == [RARE, COMMON]
     assert empty.audit_events.filter(action="Declared a log public or aggregated").exists()
 
 

@@ -32,7 +32,9 @@ def graphs(tmp_path_factory):
 def test_clicks_join_both_ways_and_next_queries_one_way(graphs):
     clicks = {("book dose", A): 2, ("book dose", B): 1, ("portal", A): 1}
     follows = {("portal", "book dose"): 1, ("book dose", "thanks"): 1}
-    assert edges_of(graphs["Ohio"]) == clicks | {(url, query): count for (query, url), count in clicks.items()} | follows
+    assert (
+        edges_of(graphs["Ohio"]) == clicks | {(url, query): count for (query, url), count in clicks.items()} | follows
+    )
 
 
 def test_thirty_idle_minutes_end_a_session_and_one_without_a_keyword_stays_out(graphs):

@@ -100,7 +100,9 @@ def test_a_neighbourhood_exports_as_graphml_without_rare_queries(graphs):
     around = nx.read_graphml(io.BytesIO(as_graphml(neighbourhood(graphs["big"], FIRST, FLOORS))))
     texts = dict(around.nodes(data="text"))
     assert set(texts.values()) == {FIRST, SECOND, THIRD, "book now", "book later", "clinic hours"}
-    assert {(texts[query], texts[url]): count for query, url, count in around.edges(data="weight")}["book now", FIRST] == 40
+    assert {(texts[query], texts[url]): count for query, url, count in around.edges(data="weight")}[
+        "book now", FIRST
+    ] == 40
 
 
 def test_a_control_character_does_not_break_the_graphml(graphs):

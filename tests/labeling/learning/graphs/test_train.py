@@ -1,5 +1,7 @@
+import shutil
 import threading
 import time
+import uuid
 
 import pandas as pd
 import pytest
@@ -8,14 +10,18 @@ from filelock import FileLock
 from labeling.corpus.labels import write_labels
 from labeling.corpus.models import Item, Label
 from labeling.desk.batches import open_batch
+from labeling.exports.archive import archive
+from labeling.exports.restoring import restore
 from labeling.jobs.models import Job
 from labeling.jobs.running import run_here, run_queued
 from labeling.learning.graphs import regions
-from labeling.learning.graphs.page import discovery_precision
+from labeling.learning.graphs.page import audited, discovery_precision
 from labeling.learning.graphs.verdicts import known_labels
 from labeling.learning.models import Run
 from labeling.studies.lifecycle import update_study
+from labeling.studies.models import Study
 from models_ml.errors import InputError
+from models_ml.graph.models.results import load_result
 from tests.models_ml.graph.models.planted import click_graph
 
 HIDDEN = "https://site.example/book/private"
@@ -91,6 +97,36 @@ def test_the_next_run_does_not_learn_from_discoveries_and_takes_back_stale_ones(
     write_labels(study, ["model", "score"], [(wrong.pk, "yes", 0.99)])
     assert retrain(study).labels == 60
     assert Label.objects.get(item=wrong).value is None
+
+
+def test_without_any_label_a_run_scores_by_pretraining_and_discovers_nothing(searches, owner_client):
+    study = searches()
+    Label.objects.all().delete()
+    run = retrain(study)
+    assert (run.model, run.labels, run.scores, run.details["discovered"]) == ("pre-trained", 0, {}, 0)
+    best = Label.objects.of(study).order_by("-score")[:10]
+    assert all("/book/" in label.item.text and label.value is None for label in best)
+    assert "No region has enough" in owner_client.get(run.get_absolute_url()).text
+
+
+def test_a_run_says_when_wrong_negatives_keep_it_from_discovering(searches):
+    study = searches(model="ngram")
+    positives = Label.objects.filter(adjudicated="yes").order_by("item__text").values_list("pk", flat=True)
+    write_labels(study, ["adjudicated"], [(item, "no") for item in list(positives)[::2]])
+    assert any(note.startswith("In North, under half of the held-out positives") for note in retrain(study).notes)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_run_keeps_its_sample_and_files_in_a_study_restored_under_other_keys(searches, tmp_path):
+    study = searches(model="ngram")
+    sample = audited(retrain(study))
+    (tmp_path / "study.zip").write_bytes(b"".join(archive(study)))
+    shutil.rmtree(study.folder)
+    Study.objects.update(uid=uuid.uuid4())
+    moved = restore(tmp_path / "study.zip")
+    assert moved.pk != study.pk and len(sample) == 5 and audited(moved.runs.get()) == sample
+    assert load_result(regions.regions_folder(moved.runs.get()) / "1").summary["region"] == "North"
+    assert retrain(moved).scores == moved.runs.get(number=1).scores
 
 
 def test_a_study_where_no_region_can_be_trained_gets_a_message_and_no_run(make_study, tmp_path):
