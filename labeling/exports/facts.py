@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Max, Min, QuerySet, Sum
 
 from labeling.corpus.models import Batch, Draw, Label, Source, Task
-from labeling.crowd.models import Launch, Payment
+from labeling.crowd.models import Launch, Payment, Submission
 from labeling.crowd.money import as_money, hourly_pay
 from labeling.desk.models import Annotator, Answer, Channel, Consent
 from labeling.exports.scope import Scope
@@ -24,6 +24,7 @@ class Facts:
     items: int
     duplicates: int
     reasons: dict[str, int]
+    unanswered: int
     drawn: int
     channels: list[dict[str, Any]]
     answers: int
@@ -34,6 +35,7 @@ class Facts:
     pay: list[dict[str, Any]]
     exclusions: Counter[str]
     excluded_answers: int
+    rejected: int
     figures: dict[str, Any]
     sources: dict[str, int]
     run: dict[str, Any] | None
@@ -48,6 +50,8 @@ def gather(scope: Scope) -> Facts:
     answers = Answer.objects.of(study).filter(counted=True)
     valid = answers.valid()
     accepted = [Batch.State.OPEN, Batch.State.PAUSED]
+    tasks = Task.objects.filter(batch__study=study, batch__state__in=accepted)
+    rejected = Submission.objects.filter(launch__study=study, state=Submission.State.REJECTED)
     consents = Consent.objects.filter(annotator__study=study)
     [(total, answered_items)] = _totals(scope, valid, "study", Count("pk"), Count("item", distinct=True)) or [(0, 0)]
     # An imported vote with no time bears the time of its import.
@@ -56,7 +60,8 @@ def gather(scope: Scope) -> Facts:
         imports=_records(scope, Source.objects.filter(study=study, published=True), "name", "kind", "report"),
         items=sum(_counts(scope, scope.items, "study").values()),
         duplicates=sum(_counts(scope, scope.items.exclude(duplicate_of=None), "study").values()),
-        reasons=_counts(scope, Task.objects.filter(batch__study=study, batch__state__in=accepted), "reason"),
+        reasons=_counts(scope, tasks, "reason"),
+        unanswered=sum(_counts(scope, tasks.filter(item__answers=None), "batch").values()),
         drawn=sum(_counts(scope, Draw.objects.filter(batch__study=study, batch__state__in=accepted), "batch").values()),
         channels=_channels(scope, answers),
         answers=total,
@@ -69,6 +74,7 @@ def gather(scope: Scope) -> Facts:
             _counts(scope, Annotator.objects.filter(study=study).exclude(excluded_at=None), "excluded_reason")
         ),
         excluded_answers=sum(_counts(scope, answers.exclude(annotator__excluded_at=None), "study").values()),
+        rejected=sum(_counts(scope, rejected, "launch").values()),
         figures=_records(scope, Report.objects.filter(study=study), "figures")[0]["figures"],
         sources=_counts(scope, Label.objects.of(study).exclude(source=None), "source"),
         run=_latest_run(scope),

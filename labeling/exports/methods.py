@@ -52,7 +52,8 @@ def _corpus(facts: Facts) -> Iterator[str]:
     duplicates = f", of which {facts.duplicates:,} duplicated another and shared its label" if facts.duplicates else ""
     yield f"The study held {_many(facts.items, 'item')}{duplicates}."
     if chosen := [f"{facts.reasons[reason]:,} {words}" for reason, words in REASONS.items() if reason in facts.reasons]:
-        yield f"For labeling, we chose {_listed(chosen)}."
+        waiting = f"; {facts.unanswered:,} of these had no answer" if facts.unanswered else ""
+        yield f"For labeling, we chose {_listed(chosen)}{waiting}."
 
 
 def _annotation(spec: StudySpec, facts: Facts) -> Iterator[str]:
@@ -79,6 +80,8 @@ def _conditions(facts: Facts) -> Iterator[str]:
     for pay in {(pay["channel"], pay["per_item"]): pay for pay in facts.pay}.values():
         hourly = f", about {pay['hourly']} an hour" if pay["hourly"] else ""
         yield f"Participants ({pay['channel']}) were paid {pay['per_item']} per item{hourly}."
+    if facts.rejected:
+        yield f"We rejected {_many(facts.rejected, 'submission')}, which went unpaid and uncounted."
 
 
 def _results(spec: StudySpec, facts: Facts) -> Iterator[str]:
@@ -91,9 +94,15 @@ def _results(spec: StudySpec, facts: Facts) -> Iterator[str]:
     if sources := [f"{facts.sources[name]:,} from {words}" for name, words in SOURCES.items() if name in facts.sources]:
         yield f"By source, the labels were {_listed(sources)}."
     if run := facts.run:
-        scores = [f"{name} {value:.3f}" for name, value in run["scores"].items() if value is not None]
+        scores = [_score(name, value) for name, value in run["scores"].items() if value is not None]
         held_out = f"; on held-out items it scored {_listed(scores)}" if scores else ""
         yield f"The latest classifier ({run['model']}) had {_many(run['labels'], 'label')}{held_out}."
+
+
+def _score(name: str, value: float) -> str:
+    """A name such as "Recall" or "AUC, random share", as it reads within a sentence."""
+    measure, _, sample = name.partition(", ")
+    return f"{measure if measure.isupper() else measure.lower()} {value:.3f}" + (f" ({sample})" if sample else "")
 
 
 def _many(count: int, noun: str) -> str:

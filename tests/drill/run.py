@@ -226,7 +226,18 @@ class Run:
         for submission in self.launch.submissions.filter(state="approved").order_by("-pk")[:1]:
             set_excluded(submission.annotator, self.owner, True)
         self.at_once(self.upkeep, 1)
+        if self.aim.operation == "UpdateExpirationForHIT":
+            self.put_a_hit_out()
         launches.stop(self.launch, self.owner)
+
+    def put_a_hit_out(self):
+        """Even where the budget has run out, or a fault has held the last HIT up."""
+        self.limit = set_budget(self.study, self.owner, self.limit + 2000).limit
+        for annotator in self.study.annotators.all():
+            set_excluded(annotator, self.owner, True)
+        for _ in range(8):
+            if not self.launch.hits.filter(finished=False).exclude(remote_id="").exists():
+                self.at_once(self.upkeep, 1)
 
     def wind_down(self):
         self.is_calm = True

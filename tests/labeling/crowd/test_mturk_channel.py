@@ -187,6 +187,7 @@ def test_rejected_work_is_unpaid_and_uncounted_and_its_item_reopens(study, mturk
     assert (mturk.assignments[assignment]["AssignmentStatus"], mturk.books) == ("Rejected", [])
     assert (Answer.objects.get().counted, launched.batch.tasks.get().needed) == (False, 4)
     assert json.loads(b"".join(export(study, "answers", "jsonl")))["status"] == "rejected"
+    assert b"We rejected 1 submission" in b"".join(export(study, "report", "html"))
 
 
 def test_a_rejection_that_comes_after_automatic_approval_is_recorded_as_paid(study, mturk, owner, clock):
