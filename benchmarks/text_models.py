@@ -1,0 +1,53 @@
+"""Each text model on all the labels, trained as `classify` trains it.
+
+python -m benchmarks.text_models {default,ngrams,paper,averaged-vectors,cnn-characters,transformer} [--split test]
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import timed
+from benchmarks.text_sets import SETS, context, parse, read_set, score, show
+from models_ml.active.files import train_for
+from models_ml.active.pool import SAMPLE_SIZE, fair_sample
+from models_ml.text.classifier import ENSEMBLES, Classifier, Learner
+from models_ml.text.corpus import duplicate_keys
+from models_ml.text.model import take
+
+PARTS = {name: name for name in ("default", "ngrams", "averaged-vectors", "cnn-characters", "transformer")}
+PARTS["paper"] = "weighted-probabilities"
+
+
+def with_relatives(trained: Classifier, texts: pd.Series) -> Iterator[tuple[Classifier, np.ndarray]]:
+    """An ensemble's members are the very models that would be trained alone, so one training gives four."""
+    learner, features = trained.learner, trained.learner.features(texts.tolist())
+    yield trained, trained.probabilities(features)
+    if learner.context.settings.model in ENSEMBLES:
+        sample = take(features, fair_sample(duplicate_keys(texts), SAMPLE_SIZE))
+        for name, members in (("weighted-counts", slice(2)), ("regression", slice(1)), ("cnn", slice(1, 2))):
+            relative = Learner(learner.classes, context(model=name))
+            relative.models = learner.models[members]
+            classifier = relative.assemble(trained.fits[members], sample)
+            yield classifier, classifier.probabilities(features)
+
+
+def main() -> None:
+    options = parse(__doc__, PARTS)
+    results, seconds = [], []
+    for name, seed in product(SETS, range(options.seeds)):
+        train, test = read_set(name, "train"), read_set(name, options.split)
+        training = timed(partial(train_for, train, test["text"], context(seed, model=PARTS[options.part]), print))
+        seconds.append(training.cpu)
+        for classifier, probabilities in with_relatives(training.result, test["text"]):
+            row = {"set": name, "seed": seed, "model": classifier.learner.context.settings.model}
+            results.append(row | score(classifier, probabilities, test["label"]))
+    show(results, ["model"])
+    print(f"A training took a median of {np.median(seconds):.1f} CPU seconds.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""What the text benchmarks share: the sets, the score, and the peers' environment."""
+
+import json
+import subprocess
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import f1_score
+
+from annotator.text_options import context_of
+from benchmarks.common import DATA, peer_bin
+from models_ml.active.files import read_labeled
+from models_ml.text.classifier import Classifier
+from models_ml.text.model import Context
+
+SETS = ["caves_side_effect", "caves_ingredients", "vaccine_sentiment", "tweeteval_emotion"]
+
+
+def parse(description: str | None, parts: dict[str, Any]) -> Namespace:
+    parser = ArgumentParser(description=description)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--split", choices=["dev", "test"], default="dev", help="Choose settings on dev only.")
+    parser.add_argument("--seeds", type=int, default=5)
+    return parser.parse_args()
+
+
+def read_set(name: str, split: str) -> pd.DataFrame:
+    return read_labeled(DATA / "text" / name / f"{split}.csv")
+
+
+def context(seed: int = 0, **settings: Any) -> Context:
+    """The commands' own, so embeddings are cached in the data folder."""
+    return context_of({"seed": seed, **settings})
+
+
+def f1(truth: Any, predicted: Any) -> float:
+    """Of "yes" where there is such a class, and otherwise the mean over classes."""
+    return f1_score(truth, predicted, labels=["yes"] if "yes" in set(truth) else None, average="macro")
+
+
+def score(classifier: Classifier, probabilities: np.ndarray, truth: pd.Series) -> dict[str, float]:
+    """F1, and the mean gap between the likeliest class's probability and its accuracy, in ten bins."""
+    chance = probabilities.max(axis=1)
+    gaps = chance - (np.array(classifier.learner.classes)[probabilities.argmax(axis=1)] == truth.to_numpy())
+    error = np.abs(np.bincount((chance * 10).astype(int), gaps)).sum() / len(truth)
+    return {"F1": f1(truth, classifier.verdicts(probabilities)["predicted"]), "calibration error": error}
+
+
+def show(results: list[dict[str, Any]], rows: list[str]) -> None:
+    """F1 on each set, its mean, and the standard deviation of that mean over seeds."""
+    frame = pd.DataFrame(results)
+    table = frame.pivot_table("F1", rows, "set", sort=False)
+    table["mean"] = table.mean(axis=1)
+    table["sd"] = frame.groupby([*rows, "seed"])["F1"].mean().groupby(rows).std()
+    table["calibration error"] = frame.groupby(rows)["calibration error"].mean()
+    print(table.round(3).to_string(), flush=True)
+
+
+def peer_command(script: str, *arguments: object) -> list[str]:
+    python = peer_bin("small-text", "small-text==1.4.1") / "python"
+    return [str(part) for part in (python, Path(__file__).with_name(script), *arguments)]
+
+
+def ask_small_text(*arguments: object) -> list[dict[str, Any]]:
+    output = subprocess.check_output(peer_command("text_small_text_peer.py", *arguments))
+    return [json.loads(line) for line in output.splitlines()]
