@@ -34,11 +34,19 @@ def sheet_file(launch: Launch, user: Any) -> HttpResponse:
 
 @study_view(Can.MANAGE)
 def mturk_template(request: HttpRequest, study: Study) -> HttpResponse:
+    return template_file(study)
+
+
+def template_file(study: Study) -> HttpResponse:
     return attachment(files.template(study.spec).encode(), "text/html", f"{study.slug}-template.html")
 
 
 @study_view(Can.MANAGE)
 def mturk_input(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    return input_file(study, number)
+
+
+def input_file(study: Study, number: int) -> HttpResponse:
     rows = files.input_rows(get_object_or_404(study.batches, number=number))
     return as_csv(rows, f"{study.slug}-batch-{number}-input.csv")
 

@@ -26,6 +26,9 @@ def read_items(reading: Reading) -> None:
     columns, made_ids = reading.plan.columns, _MadeIds()
     for chunk in reading.with_times(iter_table(reading.file, mapping=columns)):
         chunk = require_filled(chunk, ["text", "item"] if "item" in chunk else ["text"], reading.file)
+        if "AssignmentId" in chunk:
+            # An item's other columns are exported, and a marketplace's id for a person never is.
+            chunk = chunk.drop(columns="WorkerId", errors="ignore")
         if "item" not in chunk:
             chunk = chunk.assign(item=made_ids.of(chunk))
         chunk, dropped = filter_corpus(chunk, reading.study.spec.text)

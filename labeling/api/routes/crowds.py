@@ -133,6 +133,18 @@ def get_payment_sheet(request: Request, study: Study, id: int) -> HttpResponseBa
     return downloads.sheet_file(get_launch(request, study, id), request.user)
 
 
+@route("GET", "mturk-template.html", Can.MANAGE, returns=FILE)
+def get_mturk_template(request: Request, study: Study) -> HttpResponseBase:
+    """For the requester website. Send the results CSV to imports."""
+    return downloads.template_file(study)
+
+
+@route("GET", "batches/<int:number>/mturk-input.csv", Can.MANAGE, returns=FILE)
+def get_mturk_input(request: Request, study: Study, number: int) -> HttpResponseBase:
+    """The rows that fill the template."""
+    return downloads.input_file(study, number)
+
+
 class SubmissionSerializer(serializers.ModelSerializer):
     annotator = serializers.CharField()
 
@@ -154,6 +166,12 @@ def submission_of(study: Study, id: int) -> Submission:
 def approve(request: Request, study: Study, id: int) -> None:
     submission = submission_of(study, id)
     reviews.approve(submission.launch, request.user, submission)
+
+
+@route("POST", "submissions/<int:id>/readmit/", Can.MANAGE)
+def readmit(request: Request, study: Study, id: int) -> None:
+    """Lets a link's participant go on in another browser."""
+    launches.let_back_in(submission_of(study, id), request.user)
 
 
 class Rejection(Input):

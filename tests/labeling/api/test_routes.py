@@ -123,3 +123,9 @@ def test_a_launch_needs_a_budget_and_its_quote_and_happens_once(study, api):
         launch = api.send("post", "launches/", proposal | {"confirmed": 450, "token": "my-token-1"}).json()
     assert "/take-part/" in launch["link"]
     assert (Launch.objects.count(), api.send("get", "budget/").json()["left"]) == (1, 550)
+
+
+def test_mturks_template_and_input_can_be_fetched(study, api):
+    add_batch(study, ["AT&T"])
+    assert "${form}" in api.send("get", "mturk-template.html").text
+    assert "AT&amp;T" in api.send("get", "batches/1/mturk-input.csv").text

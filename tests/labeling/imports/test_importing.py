@@ -159,6 +159,11 @@ def test_mturk_results_bring_follow_up_answers_and_workers_under_pseudonyms(make
     assert "W9" not in answer.annotator.name
 
 
+def test_mturk_results_imported_as_items_keep_no_workers_id(study, load):
+    load(study, "HITId,AssignmentId,WorkerId,Input.text\nh1,a1,W9,got it\n", kind="items")
+    assert Item.objects.get().extra == {"AssignmentId": "a1"}
+
+
 def test_work_that_is_rejected_after_its_first_import_stops_counting(study, load):
     [item] = add_batch(study, 1)
     results = "HITId,AssignmentId,WorkerId,AssignmentStatus,Input.item,Answer.q\nh,a1,W1,{},0,yes\nh,a2,W2,{},0,no\n"
