@@ -1,6 +1,8 @@
 """Many rows in and out of the database, without a model instance for each."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,12 +15,23 @@ T = TypeVar("T")
 
 # Writing this many rows holds SQLite's one write lock for some tens of milliseconds, so labeling goes on meanwhile.
 CHUNK = 4000
+REST = 3
 
 
 def chunks(things: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
     iterator = iter(things)
     while chunk := list(islice(iterator, size)):
         yield chunk
+
+
+@contextmanager
+def bulk_transaction() -> Iterator[None]:
+    """One of many in a row. While others are writing to SQLite too, it leaves them most of the time."""
+    with transaction.atomic(savepoint=False):
+        started = time.monotonic()
+        yield
+    if getattr(connection, "had_to_wait", False) and not connection.in_atomic_block:
+        time.sleep(REST * (time.monotonic() - started))
 
 
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence], conflict: str = "") -> int:
@@ -32,7 +45,7 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     sql = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks}) {conflict}"
     written = 0
     for chunk in chunks(rows):
-        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        with bulk_transaction(), connection.cursor() as cursor:
             cursor.executemany(sql, chunk)
             written += cursor.rowcount
     return written
@@ -45,7 +58,8 @@ def database_time(moment: Any) -> Any:
 def delete_rows(rows: models.QuerySet) -> None:
     """Delete in short transactions. Nothing cascades, so delete what points at these rows first."""
     while ids := list(rows.values_list("pk", flat=True)[:CHUNK]):
-        rows.model._base_manager.filter(pk__in=ids)._raw_delete(rows.db)
+        with bulk_transaction():
+            rows.model._base_manager.filter(pk__in=ids)._raw_delete(rows.db)
 
 
 def read_parts(rows: models.QuerySet, *fields: str, **renamed: str) -> Iterator["pd.DataFrame"]:

@@ -6,6 +6,7 @@ from django.db.models import Case, F, Q, Value, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from labeling.corpus.doubt import DOUBT
 from labeling.studies.models import Study
 
 
@@ -142,8 +143,12 @@ class Label(models.Model):
         output_field=models.FloatField(null=True),
         db_persist=True,
     )
+    doubt = models.GeneratedField(expression=DOUBT, output_field=models.FloatField(null=True), db_persist=True)
 
     objects = LabelQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "-doubt", "item"], condition=Q(doubt__isnull=False), name="in_doubt")]
 
     def __str__(self) -> str:
         return f"Label of item {self.pk}"

@@ -4,12 +4,12 @@ from itertools import repeat
 
 import numpy as np
 import pandas as pd
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models.expressions import RawSQL
 
 from labeling.corpus.models import Item
 from labeling.imports.reading import Reading, database_times
-from labeling.rows import chunks, insert_rows, read_frame
+from labeling.rows import bulk_transaction, chunks, insert_rows, read_frame
 from models_ml.files.cells import refuse_rows
 from models_ml.files.tables import iter_table
 from models_ml.files.values import require_filled
@@ -130,7 +130,7 @@ def link_duplicates(reading: Reading) -> None:
     reading.counts["duplicates"] = int(copies.sum())
     for pairs in chunks(zip(map(int, originals[copies]), map(int, ids[copies]), strict=True)):
         reading.progress(0.9, "Finding duplicates")
-        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        with bulk_transaction(), connection.cursor() as cursor:
             cursor.executemany(f"UPDATE {Item._meta.db_table} SET duplicate_of_id = %s WHERE id = %s", pairs)
 
 

@@ -11,17 +11,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
+from labeling.corpus.doubt import MODEL_DISAGREES
 from labeling.corpus.models import Item
 from labeling.corpus.withholding import showable_items
 from labeling.desk.models import Answer, Flag
 from labeling.quality.browsing import ItemFilter
 from labeling.quality.corrections import adjudicate, resolve_flags, set_gold
-from labeling.quality.doubts import MODEL_DISAGREES, doubtful_labels, flagged_items
+from labeling.quality.doubts import doubtful_labels, flagged_items
 from labeling.studies.access import Can, go_back, study_view
 from labeling.studies.models import Study
 from labeling.studies.questions import as_list
 from models_ml.errors import InputError
 
+QUEUE_HEAD = 500
 QUEUES = {"": "Likeliest wrong", "model": "The model disagrees", "flags": "Flagged"}
 
 
@@ -66,7 +68,7 @@ def option_text(options: Iterable[Any], choice: str) -> str:
 @study_view(Can.ADJUDICATE)
 def queue(request: HttpRequest, study: Study) -> HttpResponse:
     show = request.GET.get("show", "")
-    page = Paginator(queued_ids(study, show), 20).get_page(request.GET.get("page"))
+    page = Paginator(list(queued_ids(study, show)[:QUEUE_HEAD]), 20).get_page(request.GET.get("page"))
     answers = Prefetch("answers", Answer.objects.of(study).valid().only("item", "choice"), "valid_answers")
     flags = Prefetch("flags", Flag.objects.filter(resolved_at=None).select_related("annotator"), "open_flags")
     found = Item.objects.select_related("label").prefetch_related(answers, flags).in_bulk(list(page))
@@ -76,6 +78,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
         "cards": [(found[pk], tally(study, found[pk])) for pk in page],
         "queues": QUEUES,
         "show": show,
+        "is_cut": page.paginator.count == QUEUE_HEAD,
         "flagged": flagged_items(study).count(),
     }
     return render(request, "quality/queue.html", context)
