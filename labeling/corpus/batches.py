@@ -74,9 +74,11 @@ def create_random_batch(study: Study, size: int) -> Batch:
     spec = study.spec
     at_least = 0 if Draw.objects.filter(batch__study=study).exists() else min(size, spec.batch_size)
     sample = draw_random(study, max(share_of(study, size), at_least) if spec.overlap.adaptive else size)
-    others = read_shuffled(showable_items(study).unbatched(), spec.seed, "others", item="pk")
-    drawn = others["item"].isin(sample["item"])
-    picks = others.loc[~drawn, "item"].iloc[: size - drawn.sum()]
+    picks = []
+    if len(sample) < size or study.batches.exists():
+        others = read_shuffled(showable_items(study).unbatched(), spec.seed, "others", item="pk")["item"]
+        drawn = others.isin(sample["item"])
+        picks = others[~drawn].iloc[: size - drawn.sum()].tolist()
     return create_batch(study, ((item, Reason.RANDOM) for item in picks), sample, note="Chosen at random.")
 
 

@@ -20,6 +20,24 @@ def start_child(*arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
 
 
+class Spare:
+    """A child that is started before it is needed, since loading Django and pandas takes most of a second."""
+
+    def __init__(self, *arguments: str) -> None:
+        self.arguments = arguments
+        self.child: subprocess.Popen[bytes] | None = None
+        self.lock = threading.Lock()
+
+    def refill(self) -> None:
+        with self.lock:
+            self.child = self.child or start_child(*self.arguments)
+
+    def take(self) -> subprocess.Popen[bytes]:
+        with self.lock:
+            child, self.child = self.child, None
+        return child if child and child.poll() is None else start_child(*self.arguments)
+
+
 def when_parent_ends(stop: Callable[[], object]) -> None:
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)

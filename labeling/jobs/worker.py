@@ -16,7 +16,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from labeling.jobs import running
-from labeling.jobs.children import start_child
+from labeling.jobs.children import Spare
 from labeling.jobs.models import Job, Worker, stale_before
 from labeling.jobs.queue import enqueue, huey_task, send
 from labeling.jobs.registry import KINDS
@@ -30,6 +30,7 @@ SEND_AGAIN_AFTER = timedelta(seconds=10)
 stopping = threading.Event()
 heavy_slots = threading.Semaphore(0)
 held: dict[int, Job] = {}
+spare = Spare("run_job")
 
 
 def take(job_id: int) -> None:
@@ -58,7 +59,9 @@ def take(job_id: int) -> None:
 
 def supervise(job: Job) -> None:
     """Run the job in a child process, and stop that if the job is cancelled or is no longer ours."""
-    with start_child("run_job", str(job.pk), str(job.attempts)) as child:
+    with spare.take() as child:
+        with contextlib.suppress(BrokenPipeError):
+            os.write(child.stdin.fileno(), f"{job.pk} {job.attempts}\n".encode())  # type: ignore[union-attr]
         while child.poll() is None:
             with contextlib.suppress(subprocess.TimeoutExpired, DatabaseFailure):
                 close_old_connections()
@@ -67,6 +70,7 @@ def supervise(job: Job) -> None:
                         child.wait(timeout=3)  # Time to tidy up, or to leave after finishing.
                     child.kill()
             time.sleep(0.2)
+    spare.refill()
     close_old_connections()
     if child.returncode < 0 and job.this_attempt().filter(cancel_requested=False).exists():
         running.end(job, Job.State.FAILED, running.OUT_OF_MEMORY)
@@ -112,7 +116,8 @@ class Upkeep:
 def work(slots: int) -> None:
     """Run until stopped. Unfinished jobs go back to the queue, and their child processes end with this one."""
     heavy_slots.release(slots)
-    consumer = huey_task().huey.create_consumer(workers=slots + LIGHT_THREADS, periodic=False, max_delay=0.3)
+    spare.refill()
+    consumer = huey_task().huey.create_consumer(workers=slots + LIGHT_THREADS, periodic=False, max_delay=0.1)
     consumer.start()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())

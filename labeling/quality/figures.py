@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from django.db.models import TextField
 from django.db.models.functions import Cast
-from scipy.stats import binomtest
 
 from labeling.corpus.models import Item
 from labeling.desk.models import Answer
@@ -112,6 +111,8 @@ def by_rank(study: Study, labels: pd.DataFrame) -> list[Section]:
     """The share of finished items that the votes made positive, in bands of S-PPR rank."""
     if study.spec.kind != "search":
         return []
+    from scipy.stats import binomtest
+
     ranks = read_frame(Item.objects.of(study).filter(rank__isnull=False, label__votes__gt=0), "id", "rank")
     ranked = ranks.astype(int).join(labels[labels["waiting"].eq(False)], on="id", how="inner")
     bands = []

@@ -1,3 +1,5 @@
+import contextlib
+import importlib
 import signal
 import sys
 from argparse import ArgumentParser
@@ -30,11 +32,9 @@ class Command(DatabaseCommand):
             self.stdout.write(f"Create the first administrator with this one-time link:\n  {address}{link}")
         self.stdout.flush()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        if no_worker:
+        with contextlib.nullcontext() if no_worker else kept_running("worker", "--embedded"):
+            importlib.import_module("pandas")  # Or the first upload or export would wait for it.
             server.run()
-        else:
-            with kept_running("worker", "--embedded"):
-                server.run()
 
 
 def create_server(host: str, port: int, threads: int) -> Any:

@@ -1,5 +1,6 @@
+import importlib
 import os
-from argparse import ArgumentParser
+import sys
 from typing import Any
 
 from labeling.command import PlainCommand
@@ -9,15 +10,13 @@ from labeling.jobs.running import execute
 
 
 class Command(PlainCommand):
-    help = "Used by workers: run one claimed job in a process of its own."
+    help = "Used by workers: get ready, then run the one claimed job whose id and attempt come on standard input."
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("job", type=int)
-        parser.add_argument("attempt", type=int)
-
-    def handle(self, *, job: int, attempt: int, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
+        os.nice(10)  # People who are labeling come first.
+        importlib.import_module("pandas")
+        if not (order := sys.stdin.readline().split()):
+            return
         when_parent_ends(lambda: os._exit(1))
-        if hasattr(os, "nice"):
-            os.nice(10)  # People who are labeling come first.
-        if claimed := Job.objects.filter(pk=job, attempts=attempt, state=Job.State.RUNNING).first():
+        if claimed := Job.objects.filter(pk=order[0], attempts=order[1], state=Job.State.RUNNING).first():
             execute(claimed)
