@@ -47,7 +47,8 @@ def compare_matching(count):
     print(
         f"{count:,} late, {graph.result.number_of_edges():,} allowed pairs: ours {len(ours.result[0]):,} pairs in "
         f"{ours.cpu:.3f} s; networkx {len(theirs.result) // 2:,} in {graph.cpu:.1f} s to build + {theirs.cpu:.1f} s "
-        f"to match ({(graph.cpu + theirs.cpu) / ours.cpu:.0f}x); peak {peak_gb():.2f} GB"
+        f"to match ({(graph.cpu + theirs.cpu) / ours.cpu:.0f}x in all, {theirs.cpu / ours.cpu:.0f}x to match); "
+        f"peak {peak_gb():.2f} GB"
     )
 
 

@@ -17,7 +17,6 @@ import pyarrow.parquet
 
 from benchmarks.common import timed
 from labeling.studies.spec import load_spec
-from models_ml.estimates.correlation import pearson
 from models_ml.estimates.rates import Geography, estimate_rates
 from models_ml.estimates.series_check import SeriesCheck, check_series
 from models_ml.estimates.sheets import Sheet
@@ -41,7 +40,9 @@ def make(folder: Path, rows: int, copies: int) -> None:
     for copy in range(1, copies):
         batches = pyarrow.parquet.ParquetFile(first).iter_batches(500_000)
         write_log((_other_users(pa.Table.from_batches([batch]), copy) for batch in batches), first.with_stem(str(copy)))
-    simulated.places.assign(population=simulated.places["population"] * copies).to_parquet(folder / "places.parquet")
+    drawn = simulated.people["first_intent"].notna().groupby(simulated.people["zip"]).mean()
+    places = simulated.places.join(drawn.rename("drawn_rate"), on="zip")
+    places.assign(population=places["population"] * copies).to_parquet(folder / "places.parquet")
     lagged_reference(simulated, LAG_DAYS, seed=0).to_parquet(folder / "reference.parquet")
     urls = simulated.urls.query(f"clicks >= {SPEC.privacy.url_users}")
     urls.assign(positive=urls["intent"], source="consensus").to_parquet(folder / "urls.parquet")
@@ -55,20 +56,23 @@ def run(folder: Path) -> None:
     places = pd.read_parquet(folder / "places.parquet")
     classifier = Classifier(SPEC.search, pd.read_parquet(folder / "urls.parquet"))
     geography = Geography.read("zip", SPEC.privacy.region_users, Sheet.of(places, "places"), None)
-    tallies = timed(lambda: tally(read_log(folder / "log"), classifier, "zip", SPEC.findings))
+    tallies = timed(lambda: tally(read_log(folder / "log"), classifier, "zip", SPEC.findings, geography.floor))
     _print_cost(tallies.wall, tallies.cpu, tallies.result.firsts["model"].sum())
     report = estimate_rates(tallies.result, geography)
     for level in ("zip", "county", "state"):
-        sums = places.assign(wanting=places["population"] * places["intent_rate"]).groupby(level)[
-            ["wanting", "population"]
-        ]
-        table = report[f"by_{level}"].set_index(level).assign(planted=sums.sum().eval("wanting / population"))
-        print(f"{level}: corrected {pearson(table['rate'], table['planted'])};", end=" ")
-        print(f"uncorrected r = {pearson(table['uncorrected'], table['planted']).r:.4f}")
+        _print_recovery(report[f"by_{level}"].set_index(level), places, level)
     reference = Sheet.of(pd.read_parquet(folder / "reference.parquet"), "reference")
     check = SeriesCheck("date", "rate", "total", cumulative=True)
     print(check_series(Sheet.of(report["daily"], "daily"), reference, check).notes[0])
     print("digest of the rates:", hashlib.sha256(report["by_zip"].round(9).to_csv().encode()).hexdigest()[:16])
+
+
+def _print_recovery(rates: pd.DataFrame, places: pd.DataFrame, level: str) -> None:
+    """Against each place's planted chance, and against the share of its simulated users who drew the intent."""
+    people = places[["intent_rate", "drawn_rate"]].mul(places["population"], axis=0).groupby(places[level]).sum()
+    truth = people.div(places.groupby(level)["population"].sum(), axis=0).loc[rates.index]
+    figures = rates[["rate", "uncorrected"]].join(truth).corr().round(3)
+    print(f"{len(rates)} areas by {level}:\n{figures.loc[['rate', 'uncorrected', 'drawn_rate'], list(truth)]}")
 
 
 def peer(folder: Path) -> None:

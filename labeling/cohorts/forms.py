@@ -64,7 +64,7 @@ class NewsForm(RatioForm):
     domains = TableField(help_text="News domains and their trust scores.")
     domain = ColumnField("domains", required=False, label="Column of domains", help_text="Blank: domain.")
     score = ColumnField(
-        "domains", required=False, label="Column of scores", help_text="Blank: score, or the only other."
+        "domains", required=False, label="Column of scores", help_text="Blank: score, or the only one of numbers."
     )
     trusted_from = forms.FloatField(
         required=False, help_text="Blank: 0.6 for scores up to 1, and 60 for those up to 100."

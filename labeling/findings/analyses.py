@@ -25,7 +25,7 @@ def prevalence(study: Study, options: Options, progress: Progress) -> "Report":
 @analysis("rates", "Rates by region", parameters.RatesForm, kind="search")
 def rates(study: Study, options: Options, progress: Progress) -> "Report":
     """The share of people who showed the intent, by area and by day, corrected for the log's uneven coverage."""
-    from labeling.findings.inputs import study_classifier
+    from labeling.findings.inputs import require_same_crosswalk, study_classifier
     from labeling.quality.refresh import refresh
     from labeling.search.library import floors, study_log
     from models_ml.estimates.rates import Geography, estimate_rates, score_ablation
@@ -34,8 +34,10 @@ def rates(study: Study, options: Options, progress: Progress) -> "Report":
     geography = Geography.read(
         options["level"], floors(study).region_users, options["populations"], options["crosswalk"]
     )
+    if geography.level == "zip" and geography.floor > 1:
+        require_same_crosswalk(study, options["crosswalk"])
     refresh(study)
-    tallies = tally(study_log(study), study_classifier(study), geography.level, study.spec.findings)
+    tallies = tally(study_log(study), study_classifier(study), geography.level, study.spec.findings, geography.floor)
     report = estimate_rates(tallies, geography)
     if options["reference"] is None:
         return report

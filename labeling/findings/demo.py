@@ -24,8 +24,9 @@ def fill_text_findings(study: Study, tweets: pd.DataFrame, owner: Any) -> list[F
     """`tweets` is the simulator's frame. Every item needs a model's label."""
     reference = upload_frame(study, _monthly_coverage(study, tweets), "simulated_coverage.csv", owner)
     counts = analyse_here(study, "counts", {"group": "gender"}, owner)
-    check = {"estimates": f"{counts.pk}/by_month", "x": "positive", "reference": reference, "cumulative": True}
-    over_time = analyse_here(study, "compare_series", check | {"reference_time": "month", "y": "coverage"}, owner)
+    check = {"estimates": f"{counts.pk}/by_month", "x": "positive", "versus": "other", "reference": reference}
+    check |= {"reference_time": "month", "y": "coverage"}
+    over_time = analyse_here(study, "compare_series", check | {"cumulative": True}, owner)
     return [counts, over_time, analyse_here(study, "prevalence", {"by": "gender", "drift_by": "season"}, owner)]
 
 

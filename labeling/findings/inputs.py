@@ -11,6 +11,7 @@ from labeling.learning.models import Run
 from labeling.rows import read_frame
 from labeling.studies.models import Study
 from models_ml.errors import InputError
+from models_ml.estimates.sheets import Sheet
 from models_ml.estimates.users import Classifier
 
 # Counts tolerate this share of items with no label, such as a few imported since the model last ran.
@@ -23,6 +24,16 @@ def study_classifier(study: Study) -> Classifier:
     labels = Label.objects.of(study).filter(item__kind=Item.Kind.URL, value__isnull=False)
     urls = read_frame(labels, "value", "source", url="item__text")
     return Classifier(study.spec.search, urls.assign(positive=urls["value"] == study.spec.positive))
+
+
+def require_same_crosswalk(study: Study, crosswalk: Sheet | None) -> None:
+    """A ZCTA's count, less that of its main ZIP code, would be the count of a small ZIP code that was withheld."""
+    for finding in study.findings.filter(analysis="rates", parameters__level="zip").defer("exhibits"):
+        if finding.parameters.get("crosswalk") != (crosswalk and crosswalk.source.name):
+            raise InputError(
+                f"{finding} used {finding.parameters.get('crosswalk', 'no crosswalk')}. Set beside it, rates with "
+                "other ZCTAs could reveal a withheld ZIP code. Choose the same, or have an owner delete that finding."
+            )
 
 
 def labeled_posts(

@@ -145,6 +145,9 @@ class SeriesForm(TwoTablesForm):
     reference_time = ColumnField("reference", label="The reference's dates", required=False)
     key = ColumnField("estimates", label="The estimates' regions", required=False)
     reference_key = ColumnField("reference", label="The reference's regions", required=False)
+    versus = ColumnField(
+        "estimates", label="Set beside", required=False, help_text="Such as the other class, or another model's counts."
+    )
     cumulative = running_total()
     where = filters()
     smooth_days = forms.IntegerField(label="Days of smoothing", initial=7, min_value=1, max_value=366)

@@ -84,7 +84,8 @@ def remove_upload(upload: Upload, user: Any = None) -> None:
 def _keep_table(source: Source, target: Path) -> tuple[list[str], int]:
     from models_ml.files.tables import read_table
 
-    rows = read_table(source)
+    # Of the headers that analyses look for, this is the one that the reader does not know by itself.
+    rows = read_table(source, optional=["domain"])
     rows.to_parquet(target, index=True)
     return list(rows.columns), len(rows)
 

@@ -25,7 +25,8 @@ def _clicks(chunk: pd.DataFrame, source: Source) -> pd.DataFrame:
     clicks = parse_numbers(rows["clicks"], source, whole=True) if "clicks" in rows else pd.Series(1, rows.index)
     if (is_wrong := ~clicks.between(0, 2**40)).any():
         raise source.error("its clicks must be a count of 0 or more.", is_wrong.idxmax())
-    table = pd.DataFrame({"query": rows["query"].str.lower(), "url": plain_urls(rows["url"]), "clicks": clicks})
+    queries = rows["query"].str.normalize("NFKC").str.lower().str.replace(r"\s+", " ", regex=True)
+    table = pd.DataFrame({"query": queries, "url": plain_urls(rows["url"]), "clicks": clicks})
     return table[clicks > 0].astype({"clicks": int})
 
 

@@ -46,6 +46,15 @@ class Clicks:
         return classes
 
 
+def headline(ratios: Exhibit, focus: str, baseline: str) -> list[str]:
+    """The highest ratio in a sentence, or nothing when all are withheld."""
+    return [
+        f"The highest ratio of {focus} to {baseline} is for “{row.iloc[0]}”: {row['ratio']:.2f} "
+        f"(95% interval {row['low']:.2f} to {row['high']:.2f})."
+        for _, row in ratios.table.head(1).iterrows()
+    ]
+
+
 @dataclass(frozen=True)
 class Comparer:
     cohorts: Cohorts
@@ -61,21 +70,40 @@ class Comparer:
         sides = self.tally(focus, classes), self.tally(baseline, classes)
         return click_ratios(*sides, self.cohorts.weights, self.privacy, self.method, self.samples, self.seed)
 
-    def exhibit(self, level: str, sides: dict[str, Clicks], classes: Classes) -> Exhibit:
-        """The ratios of two named sets of clicks, the first over the second."""
+    def exhibit(self, level: str, sides: dict[str, Clicks], classes: Classes, totals: Classes | None = None) -> Exhibit:
+        """The ratios of two named sets of clicks, the first over the second. `totals` are wider classes, also shown."""
         (focus, focus_clicks), (baseline, baseline_clicks) = sides.items()
         names = {"name": level, "share": f"{focus}_share", "baseline_share": f"{baseline}_share"}
-        table = self.ratios(focus_clicks, baseline_clicks, classes).rename(columns=names)
+        table = self.ratios(focus_clicks, baseline_clicks, classes)
+        is_telltale = table["name"].isin(self._telltales(sides, classes, classes.names.isin(table["name"]), totals))
+        table.loc[is_telltale, ["share", "baseline_share"]] = np.nan
+        table = table.rename(columns=names)
         caption = f"Each ratio is the {focus} share of clicks over the {baseline} share."
         if withheld := len(classes.names) - len(table):
             caption += f" Withheld for too few users: {withheld:,} of {len(classes.names):,}."
+        if is_telltale.any():
+            caption += " A blank share would give away, by subtraction, the clicks of too few users."
         chart = charts.intervals(table, level, "ratio", rule=1) if len(table) else None
         return Exhibit(f"ratios_by_{level}", f"Click ratios by {level}", table, chart, caption)
 
     def by_concern(self, sides: dict[str, Clicks], taxonomy: Taxonomy) -> Report:
         some_clicks = next(iter(sides.values()))
-        exhibits = [self.exhibit(level, sides, some_clicks.classes(taxonomy, level)) for level in LEVELS]
-        return Report(exhibits, notes=[METHOD_NOTES[self.method]])
+        categories, subcategories = (some_clicks.classes(taxonomy, level) for level in LEVELS)
+        exhibits = [
+            self.exhibit("category", sides, categories),
+            self.exhibit("subcategory", sides, subcategories, totals=categories),
+        ]
+        return Report(exhibits, notes=[*headline(exhibits[0], *sides), METHOD_NOTES[self.method]])
 
     def late_and_early(self, clicks: Clicks) -> dict[str, Clicks]:
         return {"late": clicks.by(self.cohorts.is_late), "early": clicks.by(~self.cohorts.is_late)}
+
+    def _telltales(
+        self, sides: dict[str, Clicks], classes: Classes, shown: np.ndarray, totals: Classes | None
+    ) -> pd.Index:
+        """By the floors that a ratio has: one for each side, and one for both together."""
+        one, other = (self.tally(clicks, classes) for clicks in sides.values())
+        marked = Tally(one.clicks + other.clicks, classes).telltales(shown, self.privacy.region_users, totals)
+        for side in (one, other):
+            marked |= side.telltales(shown, self.privacy.url_users, totals)
+        return classes.names[marked]

@@ -17,15 +17,15 @@ PERIODS = {"week": "W", "month": "M"}
 
 def compare_cohorts(comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy, period: str = "week") -> Report:
     first, last = comparer.cohorts.dates.waiting
-    report = Report(notes=[f"Clicks on topic URLs from {first.date()} to {last.date()}, without the intent URLs."])
-    report += comparer.by_concern(comparer.late_and_early(clicks.between(first, last)), taxonomy)
+    report = comparer.by_concern(comparer.late_and_early(clicks.between(first, last)), taxonomy)
+    report.notes.append(f"Clicks on topic URLs from {first.date()} to {last.date()}, without the intent URLs.")
     categories = clicks.classes(taxonomy, "category")
     for cohort, its_clicks in comparer.late_and_early(clicks).items():
         table = shares_over_time(comparer, its_clicks, categories, period)
         # A category's name could be any word, so the column of dates gets one that no category can have.
         chart = charts.lines(table.rename_axis(" ").reset_index(), " ", list(table), "share of clicks")
         long = table.stack().dropna().rename_axis([period, "category"]).reset_index(name="share")
-        caption = f"Gaps are withheld: too few users clicked in that {period}."
+        caption = f"Gaps are withheld: too few users clicked in that {period}, or subtraction would reveal them."
         report.exhibits.append(Exhibit(f"{cohort}_shares", f"The {cohort} cohort over time", long, chart, caption))
     return report
 
@@ -37,6 +37,7 @@ def shares_over_time(comparer: Comparer, clicks: Clicks, classes: Classes, perio
     for start, rows in clicks.rows.groupby(starts):
         tally = comparer.tally(Clicks(rows, clicks.pages), classes)
         shown = (tally.users_by_class >= comparer.privacy.url_users) & (tally.users >= comparer.privacy.region_users)
+        shown &= ~tally.telltales(shown, comparer.privacy.url_users)
         shares[start] = np.where(shown, tally.shares(comparer.cohorts.weights), np.nan)
     return pd.DataFrame(list(shares.values()), index=pd.DatetimeIndex(list(shares)), columns=classes.names)
 
@@ -69,4 +70,4 @@ def split_at_median(
     if np.isnan(value[cohorts.is_late]).any():
         notes.append("Users whose place has no value in the table are left out.")
     sides = {"upper": late.by(value > median), "lower": late.by(value <= median)}
-    return Report(notes=notes) + comparer.by_concern(sides, taxonomy)
+    return comparer.by_concern(sides, taxonomy) + Report(notes=notes)

@@ -28,7 +28,7 @@ def compare_near_intent(comparer: Comparer, clicks: Clicks, taxonomy: Taxonomy) 
         f"Late users' clicks from {dates.late_from.date()} to {dates.last_day.date()}: within {WINDOW_DAYS} days of "
         "their first intent against the others. No model's label dates that intent."
     )
-    report = Report(notes=[note]) + comparer.by_concern(sides, taxonomy)
+    report = comparer.by_concern(sides, taxonomy) + Report(notes=[note])
     categories = clicks.classes(taxonomy, "category")
     shown = categories.only(categories.names.isin(report["ratios_by_category"]["category"]))
     return report + Report([_by_day(comparer, clicks, offset, shown), granger_tests(comparer, clicks, shown)])

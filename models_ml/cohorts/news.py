@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from models_ml.cohorts.addresses import without_host_prefix
-from models_ml.cohorts.comparing import METHOD_NOTES, Clicks, Comparer
+from models_ml.cohorts.comparing import METHOD_NOTES, Clicks, Comparer, headline
 from models_ml.cohorts.near_intent import granger_tests
 from models_ml.cohorts.tally import Classes
 from models_ml.errors import InputError
@@ -19,10 +19,10 @@ FEWEST_TO_CORRELATE = 4
 
 
 def read_trust(sheet: Sheet, domain_column: str = "", score_column: str = "") -> pd.Series:
-    """Scores by domain. Unless named, the columns are domain and score, or domain and the only other one."""
+    """Scores by domain. Unless named, the columns are domain and score, or domain and the only one of numbers."""
     domain_column = domain_column or "domain"
     domains = without_host_prefix(sheet.text(domain_column))
-    others = sheet.rows.columns.drop(sheet.find(domain_column))
+    others = list(filter(sheet.holds_numbers, sheet.rows.columns.drop(sheet.find(domain_column))))
     scores = sheet.numbers(score_column or (others[0] if len(others) == 1 else "score"))
     table = pd.DataFrame({"domain": domains, "score": scores})[domains != ""].dropna()
     if table.empty:
@@ -41,12 +41,13 @@ def compare_news(comparer: Comparer, clicks: Clicks, trust: pd.Series, trusted_f
     sides = comparer.late_and_early(clicks.between(first, last))
     bands = Classes.of(clicks.pages, pd.Series(np.where(trust >= trusted_from, "trusted", "untrusted"), trust.index))
     by_trust = comparer.exhibit("trust", sides, bands)
-    by_domain = comparer.exhibit("domain", sides, Classes.of(clicks.pages, clicks.pages.to_series()))
+    by_domain = comparer.exhibit("domain", sides, Classes.of(clicks.pages, clicks.pages.to_series()), totals=bands)
     domains = by_domain.table = by_domain.table.assign(score=by_domain.table["domain"].map(trust))
-    domains = domains.assign(share=(domains["late_share"] + domains["early_share"]) / 2)
+    domains = domains.assign(share=(domains["late_share"] + domains["early_share"]) / 2).dropna(subset="share")
     if len(domains):
         by_domain.chart = charts.scatter(domains, "score", "ratio", size="share")
     notes = [
+        *headline(by_trust, *sides),
         f"Clicks on rated news domains from {first.date()} to {last.date()}, without the intent URLs. "
         f"A score of {trusted_from:g} or more is trusted.",
         METHOD_NOTES[comparer.method],

@@ -4,9 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from models_ml.cohorts.comparing import Clicks, Comparer
 from models_ml.cohorts.profiles import Profiles, contrast, find_profiles
+from models_ml.cohorts.tally import Classes, Tally
 from models_ml.cohorts.taxonomy import Taxonomy
 from models_ml.errors import InputError
 from models_ml.estimates import charts
@@ -65,11 +67,13 @@ def profile_report(
 
 
 def _described(counts: pd.DataFrame, profiles: Profiles, sizes: pd.Series, privacy: Privacy) -> list[Exhibit]:
+    # Each profile's "others" hold the withheld users, whose shares two such tables would give away.
+    is_shown = np.isin(profiles.labels, sizes.index)
+    kept = is_shown | ((~is_shown).sum() >= privacy.region_users)
+    counts, labels = counts[kept], profiles.labels[kept]
     exhibits, summary = [], []
     for number, (label, users) in enumerate(sizes.items(), start=1):
-        inside = profiles.labels == label
-        clickers = np.minimum((counts[inside] > 0).sum(), (counts[~inside] > 0).sum()).to_numpy()
-        table = contrast(counts.to_numpy(), inside).set_axis(counts.columns)[clickers >= max(privacy.url_users, 1)]
+        table = _contrast(counts, labels == label, max(privacy.url_users, 1))
         table = table.sort_values("ratio", ascending=False).reset_index(names="subcategory")
         summary.append((number, users, ", ".join(table["subcategory"][table["ratio"] > 1].head(MARKS))))
         chart = charts.bars(table, "subcategory", "ratio") if len(table) else None
@@ -79,3 +83,13 @@ def _described(counts: pd.DataFrame, profiles: Profiles, sizes: pd.Series, priva
         Exhibit("profiles", "Profiles", pd.DataFrame(summary, columns=["profile", "users", "marked_by"])),
         *exhibits,
     ]
+
+
+def _contrast(counts: pd.DataFrame, inside: np.ndarray, floor: int) -> pd.DataFrame:
+    """For the subcategories that `floor` users clicked on, both inside the profile and outside."""
+    classes = Classes(counts.columns, sparse.identity(counts.shape[1], format="csr"))
+    sides = [Tally(sparse.csr_matrix(counts[users].to_numpy(float)), classes) for users in (inside, ~inside)]
+    shown = np.minimum(*(side.users_by_class for side in sides)) >= floor
+    table = contrast(counts.to_numpy(), inside).set_axis(counts.columns)
+    table.loc[np.logical_or(*(side.telltales(shown, floor) for side in sides)), ["share", "others_share"]] = np.nan
+    return table[shown]

@@ -6,8 +6,15 @@ from models_ml.errors import InputError
 from models_ml.estimates.areas import areas_of
 from models_ml.estimates.rates import Geography
 from models_ml.estimates.settings import FindingsSettings
-from models_ml.estimates.tallies import mean_active_users, monthly_users
-from models_ml.estimates.users import Classifier, Level, active_months, first_intents, homes
+from models_ml.estimates.users import (
+    Classifier,
+    Level,
+    active_months,
+    first_intents,
+    homes,
+    mean_active_users,
+    monthly_users,
+)
 from models_ml.logs import engine
 from models_ml.logs.engine import F, Frame
 

@@ -60,6 +60,22 @@ class Tally:
     def users_by_class(self) -> np.ndarray:
         return self.counts.getnnz(axis=0)
 
+    def telltales(self, shown: np.ndarray, floor: int, totals: Classes | None = None) -> np.ndarray:
+        """Which of the `shown` classes must lose their share, or subtraction would give that of under `floor` users.
+
+        Shares can be subtracted from one, or from the share of a class in `totals`. Where that leaves the clicks of
+        too few users, the least clicked class inside the total is marked.
+        """
+        membership = self.classes.membership
+        is_left_over = membership[:, shown].getnnz(axis=1) == 0
+        page_clicks = np.asarray(self.clicks.sum(axis=0)).ravel()
+        marked = np.zeros(len(shown), bool)
+        for pages in [np.ones(len(page_clicks)), *(totals.membership.T.toarray() if totals else [])]:
+            inside = (pages * page_clicks) @ membership * shown
+            if inside.any() and 0 < np.count_nonzero(self.clicks @ (pages * is_left_over)) < floor:
+                marked[np.where(inside > 0, inside, np.inf).argmin()] = True
+        return marked
+
     def shares(self, weights: np.ndarray) -> np.ndarray:
         """Each class's share of the clicks (the search paper's Eq. 6), for each row of weights by user."""
         with np.errstate(invalid="ignore"):

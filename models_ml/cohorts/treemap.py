@@ -35,6 +35,8 @@ def treemap(taxonomy: Taxonomy) -> Chart | None:
         "$schema": "https://vega.github.io/schema/vega/v5.json",
         "width": WIDTH,
         "height": HEIGHT,
+        "background": "white",
+        "padding": 5,
         "data": [{"name": "tree", "values": nodes, "transform": transform}, *tiers],
         "scales": [{"name": "colour", "type": "ordinal", **colours}],
         "legends": [{"fill": "colour", "orient": "top", "columns": 8, "labelFontSize": 13, "symbolOpacity": OPACITY}],

@@ -9,7 +9,7 @@ from models_ml.estimates import charts
 from models_ml.estimates.correlation import Z_95
 from models_ml.estimates.report import Exhibit, Report
 from models_ml.estimates.sheets import Sheet
-from models_ml.files.values import fold_labels
+from models_ml.estimates.wording import in_words
 
 
 def aggregate(areas: pd.DataFrame, groups: pd.Series, others: Sequence[str] = ()) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def aggregate_sheet(sheet: Sheet, x: str, population: str, by: str, limits: Sequ
     """The same for a table of rates made elsewhere. `limits` names the columns of their 95% intervals."""
     low, high = map(sheet.numbers, limits) if limits else (np.nan, np.nan)
     areas = pd.DataFrame({"rate": sheet.numbers(x), "low": low, "high": high, "weight": sheet.amounts(population)})
-    groups = fold_labels(sheet.text(by))
+    groups = sheet.groups(by)
     table = aggregate(areas, groups.where(groups != "")).rename(columns={"weight": "population"})
     table = table.reset_index(names="area" if by in table else by)
     rates = areas["rate"].dropna()
@@ -47,4 +47,4 @@ def aggregate_sheet(sheet: Sheet, x: str, population: str, by: str, limits: Sequ
         f"{spread / rates.mean():.4f}. They form {len(table):,} areas."
     )
     chart = charts.intervals(table, table.columns[0], "rate")
-    return Report([Exhibit("rates", f"Rates by {by}", table, chart)], [note])
+    return Report([Exhibit("rates", f"Rates by {in_words(by)}", table, chart)], [note])

@@ -8,7 +8,6 @@ from models_ml.estimates.keys import comparable_keys, plain_keys
 from models_ml.estimates.sheets import Sheet
 from models_ml.estimates.users import Level
 from models_ml.files.roles import quoted
-from models_ml.files.values import fold_labels, parse_numbers
 
 AREA_NAMES: dict[Level, tuple[str, ...]] = {
     "zip": ("zcta", "zcta5", "zip", "zip code", "postcode", "area"),
@@ -21,10 +20,10 @@ LARGER_AREAS: dict[Level, tuple[str, ...]] = {"zip": ("county", "state"), "count
 
 def read_populations(sheet: Sheet, level: Level) -> pd.DataFrame:
     """area, population, and the larger areas county and state where the sheet has them."""
-    area, people = sheet.text(_named(sheet, AREA_NAMES[level])), sheet.text(_named(sheet, POPULATION_NAMES))
-    table = pd.DataFrame({"area": area, "population": parse_numbers(people, sheet.source, whole=True)})
+    area = sheet.text(_named(sheet, AREA_NAMES[level]))
+    table = pd.DataFrame({"area": area, "population": sheet.amounts(_named(sheet, POPULATION_NAMES), whole=True)})
     for group in filter(sheet.find, LARGER_AREAS[level]):
-        table[group] = fold_labels(sheet.text(group))
+        table[group] = sheet.groups(group)
     table = table[area != ""]
     _require_once(plain_keys(table["area"]), sheet)
     return table

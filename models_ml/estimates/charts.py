@@ -8,11 +8,13 @@ from typing import Any
 import pandas as pd
 
 from models_ml.estimates.report import Chart, json_records
+from models_ml.estimates.wording import in_words
 
 WIDTH, HEIGHT = 640, 300
 TEAL, GREY = "#1f6f6b", "#adb5bd"
 MOST_ROWS = 60
 MOST_POINTS = 4000
+LEGEND = {"orient": "top", "columns": 5, "labelExpr": "replace(datum.label, regexp('_', 'g'), ' ')"}
 STYLE = {
     "view": {"stroke": None},
     "axis": {"labelFontSize": 12, "titleFontWeight": "normal", "gridColor": "#e9ecef", "labelLimit": 260},
@@ -26,7 +28,7 @@ def lines(table: pd.DataFrame, x: str, columns: list[str], y_title: str) -> Char
     long = table.set_index(x)[columns].rename_axis(index="x", columns="series").stack().rename("y").reset_index()
     is_time = pd.api.types.is_datetime64_any_dtype(table[x])
     horizontal = {"type": "temporal", "scale": {"type": "utc"}, "title": None} if is_time else {}
-    legend = {"orient": "top"} if len(columns) > 1 else None
+    legend = LEGEND if len(columns) > 1 else None
     encoding = {
         "x": _number("x", x) | horizontal,
         "y": _number("y", y_title),
@@ -57,7 +59,7 @@ def intervals(
     layers = [{"mark": {"type": "rule", "color": TEAL, "strokeWidth": 2}, "encoding": row | ends}]
     for field, label in {"value": value, "beside": beside}.items():
         if label:
-            legend = {"orient": "top"} if beside else None
+            legend = LEGEND if beside else None
             dot = {"x": _number(field, value), "color": {"datum": label, "legend": legend}}
             layers.append({"mark": {"type": "circle", "size": 70, "opacity": 1}, "encoding": row | dot})
     if rule is not None:
@@ -68,7 +70,7 @@ def intervals(
 def bars(table: pd.DataFrame, name: str, value: str) -> Chart:
     encoding = {
         "y": {"field": "name", "type": "nominal", "sort": None, "title": None},
-        "x": {"field": "value", "type": "quantitative", "title": value},
+        "x": {"field": "value", "type": "quantitative", "title": in_words(value)},
     }
     rows = _renamed(table.head(MOST_ROWS), name=name, value=value)
     return _chart(rows, mark={"type": "bar", "color": TEAL}, encoding=encoding, height={"step": 22})
@@ -79,7 +81,7 @@ def _renamed(table: pd.DataFrame, **columns: str | None) -> pd.DataFrame:
 
 
 def _number(field: str, title: str) -> dict[str, Any]:
-    return {"field": field, "type": "quantitative", "title": title, "scale": {"zero": False}}
+    return {"field": field, "type": "quantitative", "title": in_words(title), "scale": {"zero": False}}
 
 
 def _chart(rows: pd.DataFrame, **parts: Any) -> Chart:

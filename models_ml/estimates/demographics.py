@@ -39,10 +39,10 @@ def check_demographics(estimates: Sheet, demographics: Sheet, check: Demographic
     traits = {name: rates.assign(y=joined.theirs.numbers(name).to_numpy()) for name in check.variables}
     report = Report([_correlations(traits), _quartiles(traits)])
     if check.by:
-        groups = joined.side(check.by).text(check.by).to_numpy()
+        groups = joined.side(check.by).groups(check.by).to_numpy()
         report += _per_group({name: pairs.assign(group=groups) for name, pairs in traits.items()}, check.by)
     if check.within:
-        report += variation(rates.assign(group=joined.side(check.within).text(check.within).to_numpy()), check.within)
+        report += variation(rates.assign(group=joined.side(check.within).groups(check.within).to_numpy()), check.within)
     return report + joined.report()
 
 

@@ -29,10 +29,13 @@ def search_interest(log: Frame, phrase: str, privacy: Privacy) -> Report:
     if searchers["users"].iloc[0] < privacy.query_users or not days["hits"].any():
         raise InputError(f'Too few users searched for "{phrase}" to show it. The floor is {privacy.query_users}.')
     by_region = shown[["region"]].assign(interest=scale_to_100(shown["hits"] / shown["searches"]))
-    exhibits = [_over_time(days), *built_in_map(by_region, "interest"), Exhibit("by_region", "By region", by_region)]
-    return Report(
-        exhibits, [f"Withheld: {len(regions) - len(shown):,} regions with under {privacy.region_users} users."]
-    )
+    drawn = built_in_map(by_region, "interest", "Interest by state")
+    exhibits = [_over_time(days), *drawn, Exhibit("by_region", "By region", by_region)]
+    notes = [
+        f'Searches that contain "{phrase}" peaked on {days.set_index("day")["hits"].sort_index().idxmax():%F}.',
+        f"Withheld: {len(regions) - len(shown):,} regions with under {privacy.region_users} users.",
+    ]
+    return Report(exhibits, notes)
 
 
 def _over_time(days: pd.DataFrame) -> Exhibit:

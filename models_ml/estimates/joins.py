@@ -86,9 +86,11 @@ def _repeats(matched: pd.DataFrame, reference: Sheet) -> list[str]:
     again = matched[matched["key"].duplicated()].drop_duplicates("key")
     if len(again) > max(1, MOST_REPEATED * matched["key"].nunique()):
         first = again.iloc[0]
+        rows = matched["row"][matched["key"] == first["key"]]
         raise reference.source.error(
-            f'"{first["name"]}" has {(matched["key"] == first["key"]).sum():,} rows, and a reference needs one for '
-            "each key. Cut it with a filter such as Date=2021-08-31, or match on a further column.",
+            f'"{first["name"]}" has {len(rows):,} rows, and a reference needs one for each key.'
+            f"{reference.differences(*rows.iloc[:2])} Cut it with a filter such as Date=2021-08-31, "
+            "or match on a further column.",
             first["row"],
         )
     return again["name"].tolist()

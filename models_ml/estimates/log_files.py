@@ -32,16 +32,18 @@ def read_classifier(path: str | None, settings: SearchSettings, classes: Sequenc
     if (unknown := verdicts.isna()).any():
         cause = f'the label "{rows["label"][unknown].iloc[0]}" is not {", ".join(classes)}, 1 or 0.'
         raise Source.of(path).error(cause, unknown.idxmax())
-    sources = rows["source"].str.lower() if "source" in rows else "consensus"
+    sources = rows["source"].map(label_key) if "source" in rows else "consensus"
     urls = pd.DataFrame({"url": rows["url" if "url" in rows else "text"], "positive": verdicts, "source": sources})
     return Classifier(settings, urls.drop_duplicates("url", keep="last"))
 
 
-def tally_files(paths: Sequence[Path], classifier: Classifier, level: Level, settings: FindingsSettings) -> Tallies:
+def tally_files(
+    paths: Sequence[Path], classifier: Classifier, level: Level, settings: FindingsSettings, floor: int
+) -> Tallies:
     intake = Intake(classifier.settings, secrets.token_hex())
     with engine.scratch() as folder:
         for number, path in enumerate(paths):
             intake.keep_file(path, folder / f"{number}.parquet")
             if missing := {"user", "time", level} - intake.roles:
                 raise InputError(f'{path}: there is no column "{min(missing)}", which rates by {level} need.')
-        return tally(read_log(folder), classifier, level, settings)
+        return tally(read_log(folder), classifier, level, settings, floor)

@@ -1,5 +1,7 @@
 """Choropleth maps of any table of regions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from models_ml.estimates.keys import comparable_keys
 from models_ml.estimates.report import Chart, Exhibit, Report
 from models_ml.estimates.shapes import BUILT_IN, Rings, Shapes, built_in_shapes
 from models_ml.estimates.sheets import Sheet
+from models_ml.estimates.wording import in_words
 from models_ml.files.roles import quoted
 
 WIDTH, HEIGHT = 760, 480
@@ -31,17 +34,17 @@ def draw_map(sheet: Sheet, region: str, value: str, shapes: Shapes | None = None
     values = shape_keys.map(table["value"].set_axis(keys))
     borders = built_in_shapes("states").outlines if shapes is None else []
     caption = "Grey regions have no value, or a suppressed one." if values.isna().any() else ""
-    chart = _choropleth(drawn.outlines, values, borders, value)
-    exhibit = Exhibit("map", f"Map of {value}", table.rename(columns={"value": value}), chart, caption)
+    chart = _choropleth(drawn.outlines, values, borders, in_words(value))
+    exhibit = Exhibit("map", f"Map of {in_words(value)}", table.rename(columns={"value": value}), chart, caption)
     return Report([exhibit]) + unmatched_report((sheet, table["region"][~keys.isin(shape_keys)].tolist()))
 
 
-def built_in_map(table: pd.DataFrame, value: str) -> list[Exhibit]:
+def built_in_map(table: pd.DataFrame, value: str, title: str) -> list[Exhibit]:
     """A map of a result whose first column holds US states or counties, and nothing for any other."""
     region = table.columns[0]
     if region == "zip" or _fit(table[region], None) is None:
         return []
-    return draw_map(Sheet.of(table, "the result"), region, value).exhibits[:1]
+    return [replace(draw_map(Sheet.of(table, "the result"), region, value).exhibits[0], title=title)]
 
 
 def _fit(regions: pd.Series, own: Shapes | None) -> tuple[Shapes, pd.Series, pd.Series] | None:

@@ -12,12 +12,14 @@ from models_ml.estimates.maps import built_in_map
 from models_ml.estimates.periods import Period, every_start, period_starts, seasons, week_names
 from models_ml.estimates.places import FIFTY_STATES, HHS_REGIONS, states_of_places
 from models_ml.estimates.report import Exhibit, Report
+from models_ml.estimates.scored import PLACE_NAMES, TIME_NAMES
 from models_ml.estimates.series import z_scores
 from models_ml.estimates.sheets import Sheet
 from models_ml.files.roles import quoted
 from models_ml.files.values import fold_labels, label_key
 
 CLASSES = ["positive", "other"]
+SHORT_SEASON = r"^(\d\d)(\d\d)[-/](\d\d)$"
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,26 @@ def ensemble(scores: pd.DataFrame, f1_scores: Sequence[float], threshold: float 
     """How much each post counts as a positive: the verdicts of several models, weighted by their F1."""
     if len(f1_scores) != len(scores.columns) or min(f1_scores) < 0 or not sum(f1_scores) > 0:
         raise InputError("An ensemble needs one F1 above zero for each model.")
+    if not 0 <= threshold <= 1:
+        raise InputError("The threshold is a probability from 0 to 1, such as 0.5.")
     return (scores >= threshold).mul(np.array(f1_scores) / sum(f1_scores)).sum(axis=1)
 
 
 def read_background(sheet: Sheet) -> pd.DataFrame:
     """state, posts and perhaps season or time, from counts by state or from a row for each randomly sampled post."""
-    place = "state" if sheet.find("state") else "place"
-    counted = next(filter(sheet.find, ("count", "posts", "tweets")), None)
-    table = pd.DataFrame(
-        {"state": states_of_places(sheet.text(place)), "posts": sheet.amounts(counted) if counted else 1}
-    )
+    place = next(filter(sheet.find, PLACE_NAMES), "state")
+    counted = next(filter(sheet.find, ("count", "posts", "tweets", "n")), None)
+    states = states_of_places(sheet.text(place), sheet.text("country") if sheet.find("country") else None)
+    table = pd.DataFrame({"state": states, "posts": sheet.amounts(counted, whole=True) if counted else 1})
     if sheet.find("season"):
-        return table.assign(season=sheet.text("season"))
-    return table.assign(time=sheet.times("time")) if sheet.find("time") else table
+        table["season"] = sheet.text("season").str.replace(SHORT_SEASON, r"\1\2-\1\3", regex=True)
+    elif time := next(filter(sheet.find, TIME_NAMES), None):
+        table["time"] = sheet.times(time)
+    if states.isna().all():
+        raise sheet.source.error(f'no row of "{place}" names a US state.')
+    if not counted and not table.filter(["state", "season"]).dropna().duplicated().any():
+        raise sheet.source.error('each state has one row, so the table needs a column "count" with its posts.')
+    return table
 
 
 def count_posts(posts: pd.DataFrame, counting: Counting) -> Report:
@@ -105,13 +114,16 @@ def _over_places(posts: pd.DataFrame, counting: Counting) -> Report:
         report.notes.append("With no background sample, a place's rate is a share of its own posts in this study.")
     elif "time" in background:
         background = background.assign(season=seasons(background["time"], counting.season_months))
+        background = background.dropna(subset="season") if "season" in posts else background
     levels = [["state"], ["region"]] + ([["state", "season"], ["region", "season"]] if "season" in posts else [])
     for keys in levels:
         table = _rates(located, _located(background), keys)
         if keys == ["state"]:
-            report.exhibits += built_in_map(table, "positive_rate")
+            report.exhibits += built_in_map(table, "positive_rate", "Positive posts by state, as a rate")
         title = "By " + " and ".join(keys).replace("region", "HHS region")
         report.exhibits.append(Exhibit("by_" + "_".join(keys), title, table))
+        if "state" in keys and (missing := table["background"].isna().sum()):
+            report.warnings.append(f"{title}: {missing:,} rows have no rate, since the background lacks them.")
     return report
 
 

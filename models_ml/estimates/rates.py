@@ -15,8 +15,8 @@ from models_ml.estimates.maps import built_in_map
 from models_ml.estimates.report import Exhibit, Report
 from models_ml.estimates.series import smooth
 from models_ml.estimates.sheets import Sheet, column_pair, filtered
-from models_ml.estimates.tallies import Tallies, mean_active_users
-from models_ml.estimates.users import STAGES, Level
+from models_ml.estimates.tallies import Tallies
+from models_ml.estimates.users import STAGES, Level, mean_active_users
 
 VARIANTS = {
     "rate_queries": ("Seed queries alone", "queries"),
@@ -59,9 +59,16 @@ def estimate_rates(tallies: Tallies, geography: Geography) -> Report:
     tables = {group: _aggregated(areas, areas[group].where(areas[group] != "")) for group in reversed(geography.groups)}
     tables[geography.level] = areas.drop(columns=["weight", *STAGES]).reset_index(names=geography.level)
     report = Report(notes=_notes(overall.iloc[0], len(every_area) - len(areas), monthly, geography))
+    if tallies.trimmed:
+        report.notes.append(
+            f"Areas that leave out their users from withheld smaller areas, who are under {geography.floor} and whom "
+            f"subtraction would reveal: {tallies.trimmed:,}."
+        )
     report.warnings += _warnings(areas, geography)
-    report.exhibits += built_in_map(next(iter(tables.values())), "rate")
-    report.exhibits += [Exhibit(f"by_{name}", f"Rates by {name}", table) for name, table in tables.items()]
+    report.exhibits += built_in_map(next(iter(tables.values())), "rate", "Share of people with the intent")
+    report.exhibits += [
+        Exhibit(f"by_{name}", f"Rates by {name}".replace("zip", "ZIP code"), table) for name, table in tables.items()
+    ]
     report.exhibits += _daily(firsts, areas, geography)
     report.exhibits.append(Exhibit("ablation", "What each step adds", _ablation(areas, overall)))
     return report

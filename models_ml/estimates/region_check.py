@@ -45,6 +45,7 @@ def check_regions(estimates: Sheet, reference: Sheet, check: RegionCheck) -> Rep
 def groups_report(pairs: pd.DataFrame, by: str, pooled: float) -> Report:
     """The correlation within each group, beside the pooled one, which the chart draws as a line."""
     table = by_group(pairs)
+    table["spearman"] = [spearman(rows["x"], rows["y"], rows.get("weight")).r for _, rows in pairs.groupby("group")]
     chart = charts.intervals(table, "group", "r", rule=pooled)
     exhibit = Exhibit("groups", f"Correlation by {by}", table, chart, f"The grey line is the pooled r, {pooled:.3f}.")
     reversal = simpson_note(pooled, table["r"])
@@ -62,8 +63,8 @@ def weights_of(joined: Join, weight: str | None, weight_sqrt: str | None) -> np.
 
 def _latest(reference: Sheet, check: RegionCheck) -> Sheet:
     """Each key's rows on its last date with a value: where a running total ended."""
-    dates = reference.times(check.latest or "").where(reference.text(check.y) != "")
-    keys = [reference.text(column_pair(pair)[1]) for pair in check.on]
+    dates = reference.times(check.latest or "").where(reference.numbers(check.y).notna())
+    keys = [reference.groups(column_pair(pair)[1]) for pair in check.on]
     return reference.only(dates == dates.groupby(keys).transform("max"))
 
 
@@ -73,7 +74,7 @@ def _matched(joined: Join, check: RegionCheck) -> pd.DataFrame:
         "x": joined.ours.numbers(check.x),
         "y": joined.theirs.numbers(check.y),
         "weight": weights_of(joined, check.weight, check.weight_sqrt),
-        "group": joined.side(check.by).text(check.by) if check.by else None,
+        "group": joined.side(check.by).groups(check.by) if check.by else None,
     }
     return pd.DataFrame({name: np.asarray(values) for name, values in columns.items() if values is not None})
 

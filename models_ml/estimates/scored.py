@@ -8,6 +8,8 @@ from models_ml.files.values import label_key
 
 TIME_NAMES = ("time", "created at", "date", "timestamp")
 PLACE_NAMES = ("state", "place", "location")
+# R, Excel, pandas and SQL write a blank so. "None" is left out, since it is a class in many schemes.
+NO_CLASS = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 
 
 def read_scored(sheet: Sheet, positive: str, score: str | None, label: str | None) -> pd.DataFrame:
@@ -15,15 +17,19 @@ def read_scored(sheet: Sheet, positive: str, score: str | None, label: str | Non
     scores = read_scores(sheet, score, positive)
     if label is None:
         return pd.DataFrame({"score": scores, "label": float("nan")})
+    if score and sheet.find("predicted") and not _is_class(sheet, label, positive).any():
+        _require_class(sheet, "predicted", positive)
     # A small sample may hold none of a rare class, but one with several other classes probably spells it otherwise.
-    if sheet.text(label).replace("", None).dropna().map(label_key).nunique() > 1 and not sheet.find("predicted"):
+    if _class_keys(sheet, label).nunique() > 1 and not sheet.find("predicted"):
         _require_class(sheet, label, positive)
     return pd.DataFrame({"score": scores, "label": _is_class(sheet, label, positive)})
 
 
 def read_scores(sheet: Sheet, column: str | None, positive: str) -> pd.Series:
-    """The chance of the class, from `column`, else a column score, else the columns predicted and confidence."""
-    if column or sheet.find("score"):
+    """The chance of the class, from `column`, else the columns predicted and confidence, else a column score."""
+    # A graph model scores every URL, but names a class only for those that it discovers.
+    is_predicted = sheet.find("predicted") and (sheet.text("predicted") != "").all()
+    if column or (sheet.find("score") and not is_predicted):
         return _chances(sheet, column or "score")
     predicted = _is_class(sheet, "predicted", positive)
     if (blank := predicted.isna()).any():
@@ -31,7 +37,7 @@ def read_scores(sheet: Sheet, column: str | None, positive: str) -> pd.Series:
     if not (sheet.find("label") and _is_class(sheet, "label", positive).any()):
         _require_class(sheet, "predicted", positive)
     if not sheet.find("confidence"):
-        return predicted
+        return _score_beside(sheet, predicted, positive) if sheet.find("score") else predicted
     # Among many classes the winner may have under a half, and must still fall on its own side of the threshold.
     confidence = _chances(sheet, "confidence").clip(lower=0.501)
     return confidence.where(predicted == 1, 1 - confidence)
@@ -53,10 +59,26 @@ def read_context(sheet: Sheet, time: str | None, place: str | None, group: str |
     return context.assign(time=sheet.times(time, zone)) if time else context
 
 
-def _is_class(sheet: Sheet, column: str, positive: str) -> pd.Series:
+def _score_beside(sheet: Sheet, predicted: pd.Series, positive: str) -> pd.Series:
+    """A column score may as well be another class's chance, or the winner's, as Hugging Face pipelines write it."""
+    scores = _chances(sheet, "score")
+    if scores[predicted == 0].max() > scores[predicted == 1].min():
+        raise sheet.source.error(
+            f'"score" is not the chance of "{positive}", going by "predicted". If it is the chance of the predicted '
+            'class, rename it "confidence"; to use it as it is, pass --score score.'
+        )
+    return scores
+
+
+def _class_keys(sheet: Sheet, column: str) -> pd.Series:
     cells = sheet.text(column)
-    keys = cells.map({cell: label_key(cell).removesuffix(".0") for cell in cells.unique()})
-    return (keys == label_key(positive).removesuffix(".0")).astype(float).where(cells != "")
+    keys = cells.map({cell: label_key(cell) for cell in cells.unique()})
+    return keys.mask(keys.isin(NO_CLASS))
+
+
+def _is_class(sheet: Sheet, column: str, positive: str) -> pd.Series:
+    keys = _class_keys(sheet, column)
+    return (keys == label_key(positive)).astype(float).where(keys.notna())
 
 
 def _require_class(sheet: Sheet, column: str, positive: str) -> None:

@@ -1,7 +1,7 @@
 """Estimates against a reference over time: lag, correlation, Granger's test and seasons."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from models_ml.estimates.keys import comparable_keys
 from models_ml.estimates.periods import DAYS, Period, every_start, seasons
 from models_ml.estimates.region_check import groups_report
 from models_ml.estimates.report import Exhibit, Report
+from models_ml.estimates.rivals import side_by_side
 from models_ml.estimates.series_reading import Series, as_series, long_rows, per_period, wide_rows
 from models_ml.estimates.sheets import Sheet, column_pair, filtered
 from models_ml.files.roles import quoted
@@ -26,7 +27,10 @@ SCALES = {"z-score": series.z_scores, "0-100": series.scale_to_100}
 
 @dataclass(frozen=True)
 class SeriesCheck:
-    """`time` and `on` pair a column of each table, as "A=B". Without `y`, the reference is wide."""
+    """`time` and `on` pair a column of each table, as "A=B". Without `y`, the reference is wide.
+
+    `versus` is a second column of the estimates, such as another model's counts, to set beside `x`.
+    """
 
     time: str
     x: str
@@ -40,6 +44,7 @@ class SeriesCheck:
     season_months: tuple[int, int] = (1, 12)
     scale: str = "z-score"
     arima: bool = False
+    versus: str | None = None
 
     def __post_init__(self) -> None:
         if not all(0 <= days <= MOST_DAYS for days in (self.smooth_days, self.max_lag_days, self.granger_lags or 0)):
@@ -60,6 +65,14 @@ class Aligned:
 
 
 def check_series(estimates: Sheet, reference: Sheet, check: SeriesCheck) -> Report:
+    report = _check(estimates, reference, check)
+    if not check.versus or check.versus == check.x:
+        return report
+    rival = _check(estimates, reference, replace(check, x=check.versus, arima=False))
+    return report + side_by_side({check.x: report, check.versus: rival})
+
+
+def _check(estimates: Sheet, reference: Sheet, check: SeriesCheck) -> Report:
     estimates, reference = filtered([estimates, reference], check.where)
     ours, theirs, unmatched = _read(estimates, reference, check)
     raw = _align(ours, per_period(theirs, reference, check.cumulative))

@@ -27,7 +27,9 @@ def long_rows(sheet: Sheet, time: str, value: str, region: str | None) -> pd.Dat
 def wide_rows(sheet: Sheet, time: str, region: str | None) -> pd.DataFrame:
     """The same from a column for each region or, when there is no time column, from a column for each date."""
     if sheet.find(time):
-        names = sheet.rows.columns.drop(sheet.find(time))
+        names = pd.Index(filter(sheet.holds_numbers, sheet.rows.columns.drop(sheet.find(time))))
+        if names.empty:
+            raise sheet.source.error("no column holds numbers.")
         return pd.concat(long_rows(sheet, time, name, None).assign(region=name) for name in names)
     names = sheet.rows.columns[sheet.rows.columns.str.match(r"\d.*\d|[A-Za-z]{3,9}[ -]\d")]
     if names.empty:
@@ -48,8 +50,9 @@ def as_series(rows: pd.DataFrame, sheet: Sheet) -> Series:
     rows = rows.assign(time=period_starts(rows["time"], period))
     if (again := rows.duplicated(["time", "region"])).any():
         first = rows[again].iloc[0]
+        same = rows.index[(rows["time"] == first["time"]) & (rows["region"] == first["region"])]
         raise sheet.source.error(
-            f"there is a second value for the {period} of {first['time']:%F}. "
+            f"there is a second value for the {period} of {first['time']:%F}.{sheet.differences(*same[:2])} "
             "Name the column of regions, or cut the table with a filter.",
             first.name,
         )

@@ -14,10 +14,12 @@ from models_ml.estimates.keys import comparable_keys
 from models_ml.files.roles import fold_name, quoted
 from models_ml.files.source import Source
 from models_ml.files.tables import read_table
-from models_ml.files.values import parse_numbers, parse_times
+from models_ml.files.values import fold_labels, parse_numbers, parse_times
 
 SIGNS = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne, "=": operator.eq, "<": operator.lt, ">": operator.gt}
 FILTER = re.compile(r"([^<>=!]+)(<=|>=|!=|=|<|>)=?(.*)")
+# How CDC and the Census write a suppressed value, and Google Trends a tiny one.
+WITHHELD, TINY = r"(?i)(?:nr|suppressed|\(x\))[ *†‡]*|[*†‡]+", {"<1": "0.5", "<1%": "0.5%"}
 DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?.*|\d{4}-(?:0\d|1[012])|\d\d?[-/.]\d\d?[-/.]\d{2,4}.*"
 
 
@@ -48,12 +50,28 @@ class Sheet:
             raise self.source.error(f'there is no column "{name}". The columns are {quoted(self.rows.columns)}.')
         return self.rows[column].str.strip()
 
-    def numbers(self, name: str) -> pd.Series:
-        return parse_numbers(self.text(name), self.source)
+    def groups(self, name: str) -> pd.Series:
+        """Each group under one spelling. Counties that go by name get their state, since most states have a Lincoln."""
+        cells = fold_labels(self.text(name))
+        keys, _ = comparable_keys(cells, cells)
+        names = cells.groupby(keys.to_numpy()).transform("first")
+        if "county" not in fold_name(name) or not self.find("state") or keys.str.fullmatch(r"\d*").all():
+            return names
+        states = self.groups("state")
+        is_shared = (states.groupby(names.to_numpy()).nunique().drop("", errors="ignore") > 1).any()
+        return (names + ", " + states).where(names != "", "") if is_shared else names
 
-    def amounts(self, name: str) -> pd.Series:
+    def numbers(self, name: str, whole: bool = False) -> pd.Series:
+        cells = self.text(name)
+        return parse_numbers(cells.mask(cells.str.fullmatch(WITHHELD), "").replace(TINY), self.source, whole)
+
+    def holds_numbers(self, name: str) -> bool:
+        cells = self.text(name)
+        return bool(cells[cells != ""].str.fullmatch(r"[^A-Za-z]*\d(?:[eE][^A-Za-z]+|[^A-Za-z]*)").mean() > 0.1)
+
+    def amounts(self, name: str, whole: bool = False) -> pd.Series:
         """Numbers that cannot be negative, such as populations and weights."""
-        numbers = self.numbers(name)
+        numbers = self.numbers(name, whole)
         if (negative := numbers < 0).any():
             raise self.source.error(f'"{name}" cannot be negative.', negative.idxmax())
         return numbers
@@ -65,6 +83,13 @@ class Sheet:
     def holds_dates(self, name: str) -> bool:
         cells = self.text(name)
         return bool(cells[cells != ""].str.fullmatch(DATE).mean() > 0.5)
+
+    def differences(self, row: int, other: int) -> str:
+        """A hint at the column by which to filter, when two rows hold one key."""
+        cells = self.rows.loc[[row, other]]
+        names = [name for name in cells if cells[name].nunique() > 1 and not self.holds_numbers(name)]
+        names += [name for name in cells if cells[name].nunique() > 1 and self.holds_dates(name)]
+        return f" The rows differ in {quoted(dict.fromkeys(names), 3)}." if names else ""
 
     def only(self, rows: pd.Series | pd.Index) -> "Sheet":
         return Sheet(self.rows.loc[rows], self.source)

@@ -1,7 +1,7 @@
 """Who in a log is active, where they live, and when they first showed the intent. Frames are the log engine's."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from models_ml.logs.matching import is_seed, match_url_rules
 from models_ml.logs.settings import SearchSettings
 
 Level = Literal["zip", "county", "region"]
+LEVELS: tuple[Level, ...] = get_args(Level)
 
 # Each stage of the classifier adds to the one before: seed queries; rules and people's labels; the model's URLs.
 STAGES = ("queries", "labels", "model")
@@ -65,6 +66,19 @@ def homes(months: Frame) -> Frame:
     stays = stays.agg(F.count("*").alias("months"), F.max("month").alias("latest"))
     order = Window.partitionBy("user").orderBy(F.col("months").desc(), F.col("latest").desc())
     return stays.withColumn("position", F.row_number().over(order)).where(F.col("position") == 1).select("user", "home")
+
+
+def monthly_users(months: Frame, *also_by: str) -> pd.DataFrame:
+    housed = months.where(F.col("home").isNotNull())
+    return engine.to_pandas(housed.groupBy("home", "month", *also_by).agg(F.count("*").alias("users")))
+
+
+def mean_active_users(monthly: pd.DataFrame, by: str = "home") -> pd.Series:
+    """N(b, z), from which coverage follows. A stub of a month at either end of the log would drag the mean down."""
+    totals = monthly.groupby("month")["users"].sum()
+    is_stub = totals.index.isin([totals.index.min(), totals.index.max()]) & (totals < totals.median() / 2)
+    whole = totals.index[~is_stub]
+    return monthly["users"].where(monthly["month"].isin(whole), 0).groupby(monthly[by]).sum() / len(whole)
 
 
 def first_intents(log: Frame, classifier: Classifier) -> Frame:

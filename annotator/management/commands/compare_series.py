@@ -16,6 +16,7 @@ class Command(ReportCommand):
         parser.add_argument("reference")
         parser.add_argument("--time", required=True, metavar="A=B", help="each table's column of dates")
         parser.add_argument("--x", required=True, metavar="COL", help="the estimates' column")
+        parser.add_argument("--versus", metavar="COL", help="a second column of the estimates, to set beside it")
         parser.add_argument("--y", metavar="COL", help="the reference's column; leave it out for a wide table")
         parser.add_argument("--on", metavar="A=B", help="each table's column of regions")
         parser.add_argument("--cumulative", action=BooleanOptionalAction, help="the reference is a running total")

@@ -41,5 +41,6 @@ class Command(ReportCommand):
         )
         geography = Geography.read(options["level"], spec.privacy.region_users, populations, crosswalk)
         classifier = read_classifier(options["labels"], spec.search, spec.classes, spec.positive)
-        report = estimate_rates(tally_files(options["logs"], classifier, geography.level, spec.findings), geography)
+        tallies = tally_files(options["logs"], classifier, geography.level, spec.findings, geography.floor)
+        report = estimate_rates(tallies, geography)
         return score_ablation(report, reference, options["on"], options["y"], options["where"]) if reference else report

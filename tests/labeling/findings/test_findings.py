@@ -8,10 +8,11 @@ from labeling.corpus.batches import create_random_batch
 from labeling.corpus.labels import write_labels
 from labeling.corpus.models import Draw, Item, Source
 from labeling.desk.batches import open_batch
+from labeling.findings.inputs import require_same_crosswalk
 from labeling.findings.registry import analyses_of
 from labeling.findings.results import exhibit_table
 from labeling.findings.running import analyse_here, start_analysis
-from labeling.findings.tables import add_upload
+from labeling.findings.tables import add_upload, tables_of
 from labeling.jobs.running import run_queued
 from models_ml.errors import InputError
 from tests.fixtures import add_items, add_member, sign_in
@@ -167,3 +168,16 @@ def test_the_command_uploads_a_file_runs_and_saves(study, tmp_path, capsys):
     assert "width=0.05  Wanted width" in capsys.readouterr().out
     with pytest.raises(CommandError, match="KEY=VALUE"):
         call_command("analyse", study.slug, "prevalence", "wide")
+
+
+def test_rates_by_zip_keep_to_one_crosswalk_so_that_two_cannot_be_subtracted(study, rates):
+    crosswalk = tables_of(study)["rates.csv"].open()
+    study.findings.create(analysis="rates", title="Rates", parameters={"level": "zip", "crosswalk": "rates.csv"})
+    require_same_crosswalk(study, crosswalk)
+    with pytest.raises(InputError, match="could reveal a withheld ZIP code"):
+        require_same_crosswalk(study, None)
+
+
+def test_ratings_with_semicolons_and_decimal_commas_keep_their_header(study, tmp_path):
+    (tmp_path / "news.csv").write_text("Domain;pc1\na.example;0,85\nb.example;0,2\n")
+    assert add_upload(study, tmp_path / "news.csv", "news.csv").columns == ["domain", "pc1"]

@@ -59,7 +59,7 @@ def test_the_median_is_that_of_all_places_in_the_table():
     income = read_demographic(Sheet.of(table, "census"), "zcta", "income")
     made = clicks((LATE[:50], "05-01", 1, 4), (LATE[50:], "05-01", 4, 1), (EARLY, "05-01", 1, 99))
     report = split_at_median(comparer(area=np.repeat(["01001", "01002"] * 2, 50)), made, TAXONOMY, income)
-    assert "above 30," in report.notes[0]
+    assert "upper to lower is for “A”: 4.00" in report.notes[0] and "above 30," in report.notes[-1]
     assert ratio_of_a(report) == pytest.approx(4)
 
 
@@ -124,3 +124,28 @@ def test_dates_default_to_thirds_of_the_log_and_must_lie_inside_it():
     assert (dates.early_until.day, dates.late_from.day) == (11, 21)
     with pytest.raises(InputError, match="The log runs from 2020-01-01 to 2020-01-31"):
         Dates.of(CohortSettings(late_from="2021-07-01"), first, last)
+
+
+@pytest.mark.parametrize("readers_of_b, is_blank", [(0, False), (3, True)])
+def test_a_share_is_blank_where_subtracting_it_would_give_a_withheld_one(readers_of_b, is_blank):
+    made = clicks((range(200), "05-01", 3), (LATE[:readers_of_b], "05-01", 1, 9))
+    report = compare_cohorts(comparer(), made, TAXONOMY)
+    (row,) = report["ratios_by_subcategory"].itertuples()
+    assert row.subcategory == "a" and row.ratio > 0.9
+    assert np.isnan(row.late_share) == np.isnan(row.early_share) == report["late_shares"].empty == is_blank
+
+
+def test_a_categorys_share_does_not_give_away_its_withheld_subcategory():
+    made = clicks((range(200), "05-01", 3), (LATE[:9], "05-01", 1, 9), (EARLY[:9], "05-01", 1, 1))
+    unfiled = pd.DataFrame({"user": range(200), "day": pd.Timestamp("2021-05-01"), "page": 2, "clicks": 1})
+    made = Clicks(pd.concat([made.rows, unfiled], ignore_index=True), pd.Index(["a", "b", "unfiled"]))
+    one_category = Taxonomy(TAXONOMY.subcategories.assign(category="A"), TAXONOMY.clusters, TAXONOMY.urls)
+    for taxonomy, is_blank in ((TAXONOMY, False), (one_category, True)):
+        report = compare_cohorts(comparer(), made, taxonomy)
+        assert report["ratios_by_category"]["late_share"].notna().tolist() == [True]
+        assert report["ratios_by_subcategory"]["late_share"].isna().tolist() == [is_blank]
+
+
+def test_ratings_may_have_a_column_of_remarks():
+    ratings = pd.DataFrame({"domain": ["a.example"], "pc1": 0.8, "remarks": "checked in 2023"})
+    assert read_trust(Sheet.of(ratings, "ratings")).to_dict() == {"a.example": 0.8}

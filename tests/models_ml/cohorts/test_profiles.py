@@ -53,3 +53,10 @@ def test_a_profile_under_the_floor_is_withheld():
 def test_too_few_users_for_two_profiles_is_said_plainly():
     with pytest.raises(InputError, match="need 100 late users"):
         profile_report(pd.DataFrame(planted((40, 40))[0]), 10, Privacy())
+
+
+def test_a_withheld_profile_is_in_nobodys_others():
+    counts = pd.DataFrame([[9, 1, 1]] * 60 + [[1, 9, 1]] * 55 + [[0, 0, 99]], columns=list("abc"))
+    report = profile_report(counts, 10, Privacy(), count=3)
+    first, second = (report[f"profile_{number}"].set_index("subcategory") for number in (1, 2))
+    assert first["others_share"].to_dict() == pytest.approx(second["share"].to_dict())

@@ -6,8 +6,8 @@ from models_ml.estimates.interest import search_interest
 from models_ml.estimates.rates import Geography, estimate_rates, score_ablation
 from models_ml.estimates.settings import FindingsSettings
 from models_ml.estimates.sheets import Sheet
-from models_ml.estimates.tallies import Tallies, mean_active_users, tally
-from models_ml.estimates.users import Classifier, active_months, first_intents
+from models_ml.estimates.tallies import Tallies, tally
+from models_ml.estimates.users import Classifier, active_months, first_intents, mean_active_users
 from models_ml.logs import engine
 from models_ml.logs.intake import Intake
 from models_ml.logs.settings import SearchSettings
@@ -82,7 +82,7 @@ def test_each_stage_of_the_classifier_adds_users_and_sources_keep_their_rank(kee
 
 def test_a_log_with_nobody_active_says_why(keep):
     with pytest.raises(InputError, match="Nobody in the log has 30 queries"):
-        tally(keep(searches("a", 5)), Classifier(SEARCH), "zip", FindingsSettings())
+        tally(keep(searches("a", 5)), Classifier(SEARCH), "zip", FindingsSettings(), floor=50)
 
 
 def test_search_interest_peaks_at_100_and_respects_the_floor(keep):
@@ -163,3 +163,14 @@ def test_the_ablation_table_scores_each_variant_against_a_reference():
     )
     assert scored["users_with_intent"].tolist() == [75, 150, 150, 150]
     assert scored.loc["rate", "r"] == pytest.approx(1) and scored.loc["uncorrected", "r"] < 0
+
+
+@pytest.mark.parametrize("level", ["county", "region"])
+@pytest.mark.parametrize("in_small_zips, active, rate", [(2, 3, 0), (3, 6, 0.5)])
+def test_a_larger_area_less_its_shown_zip_codes_is_nobody_or_enough_users(keep, level, in_small_zips, active, rate):
+    in_large_zip = [searches(f"large{n}", 30) for n in range(3)]
+    others = [searches(f"small{n}", 30, f"0200{n}", query="book a jab") for n in range(in_small_zips)]
+    log = keep(*(rows.assign(county="39001") for rows in in_large_zip + others))
+    report = estimate_rates(tally(log, Classifier(SEARCH), level, FindingsSettings(), floor=3), Geography(level, 3))
+    assert report[f"by_{level}"][["active_users", "rate"]].to_numpy().tolist() == [[active, rate]]
+    assert ("subtraction" in report.notes[-1]) == (in_small_zips == 2)

@@ -19,6 +19,9 @@ def sheet(**columns):
     "ours, theirs",
     [
         ("1001.0", "01001"),
+        ("1,001", "01001"),
+        ("2013-2014", "2013-14"),
+        ("Don\u0303a Ana", "Doña Ana"),
         ("1001", "0500000US01001"),
         ("02139-4307", "2139"),
         ("new york", "NY"),
@@ -40,7 +43,7 @@ def test_what_did_not_match_is_listed_and_blanks_match_nothing():
 def test_a_reference_with_several_dates_is_refused_until_it_is_cut():
     ours = sheet(state=["AL", "AK", "AZ"], x=[1, 2, 3])
     theirs = sheet(state=["AL", "AK", "AZ"] * 2, day=["2021-08-30"] * 3 + ["2021-08-31"] * 3, y=[3, 2, 1, 2, 4, 6])
-    with pytest.raises(InputError, match='row 5: "AL" has 2 rows'):
+    with pytest.raises(InputError, match='row 5: "AL" has 2 rows.* differ in "day"'):
         check_regions(ours, theirs, RegionCheck(["state"], "x", "y"))
     for cut in ({"where": ["Day=8/31/2021"]}, {"latest": "day"}):
         assert check_regions(ours, theirs, RegionCheck(["state"], "x", "y", **cut))["correlation"]["r"][
@@ -72,6 +75,17 @@ def test_bad_input_names_its_cause(columns, options, message):
         check_regions(
             sheet(k=[1, 2, 3], x=[1, 2, 4]), sheet(k=[1, 2, 3], **columns), RegionCheck(["k"], "x", "y", **options)
         )
+
+
+def test_suppressed_values_are_blank_and_googles_tiny_ones_a_half():
+    numbers = sheet(y=["NR †", "*", "Suppressed", "<1", "3"]).numbers("y")
+    assert numbers.fillna(-1).tolist() == [-1, -1, -1, 0.5, 3]
+
+
+def test_counties_of_one_name_in_two_states_stay_apart():
+    table = sheet(county_name="Lincoln", state=["NE", "Nebraska", "KS"], x=[0.1, 0.3, 0.9], people=1)
+    rates = aggregate_sheet(table, "x", "people", "county_name")["rates"].set_index("county_name")["rate"]
+    assert rates.to_dict() == pytest.approx({"Lincoln, NE": 0.2, "Lincoln, KS": 0.9})
 
 
 def test_a_simpsons_reversal_is_pointed_out():

@@ -76,3 +76,17 @@ def test_a_random_walk_has_the_order_0_1_0():
 
 def test_the_peak_is_scaled_to_100():
     assert scale_to_100(pd.Series([1, 4, 2])).tolist() == [25, 100, 50]
+
+
+def test_a_model_that_wins_pooled_and_loses_every_season_is_flagged():
+    wave, level = np.sin(np.arange(24) * 2.0), np.repeat([10, 20], 12)
+    columns = {"y": level + wave, "cnn": level + wave + np.cos(np.arange(24)), "lr": wave}
+    table = Sheet.of(pd.DataFrame({"month": pd.date_range("2013-07", periods=24, freq="MS"), **columns}), "flu.csv")
+    report = check_series(table, table, SeriesCheck("month", "lr", "y", season_months=(7, 5), versus="cnn"))
+    assert report["versus"]["season"].tolist() == ["pooled", "2013-2014", "2014-2015"]
+    assert "pooled, cnn follows the reference better than lr" in report.warnings[0]
+
+
+def test_a_wide_table_may_have_a_column_of_remarks():
+    wide = Sheet.of(ACTING.assign(isPartial="False").reset_index(), "trends.csv")
+    assert len(check_series(long(WANTING), wide, SeriesCheck("date", "value", on="state"))["regions"]) == 2
