@@ -29,6 +29,12 @@ class Migration(migrations.Migration):
 """
 
 
+@pytest.fixture(autouse=True)
+def scratch_database_allowed(db, django_db_blocker):
+    with django_db_blocker.unblock():
+        yield
+
+
 def check_contents(study):
     labels = map(json.loads, b"".join(export(study, "labels", "jsonl")).splitlines())
     assert [(row["text"], row["label"], row["votes"], row["simulated"]) for row in labels] == [
@@ -50,12 +56,11 @@ def test_a_stored_archive_and_its_study_file_open(archive, owner):
     assert (spec.label_question.id, spec.positive, spec.overlap.votes) == ("vaccinated", "intention/receipt", 3)
 
 
-def test_an_older_archive_goes_through_the_later_migrations(owner, settings, tmp_path, monkeypatch, django_db_blocker):
+def test_an_older_archive_goes_through_the_later_migrations(owner, settings, tmp_path, monkeypatch):
     later = shutil.copytree(ROOT / "labeling" / "corpus" / "migrations", tmp_path / "later_migrations")
     (later / "9999_later.py").write_text(LATER_MIGRATION.format(last=dict(latest_migrations())["corpus"]))
     monkeypatch.syspath_prepend(tmp_path)
     settings.MIGRATION_MODULES = {"corpus": later.name}
-    with django_db_blocker.unblock():  # For the scratch database.
-        study = restore(ARCHIVES[-1], owner)
+    study = restore(ARCHIVES[-1], owner)
     check_contents(study)
     assert {item.place for item in Item.objects.of(study)} == {"migrated"}
