@@ -25,7 +25,7 @@ class StudyRowsAdmin(admin.ModelAdmin):
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        studies = studies_of(request.user, self.ability).values("pk")
+        studies = list(studies_of(request.user, self.ability).values_list("pk", flat=True))
         return super().get_queryset(request).filter(**{f"{self.study_field}__in": studies})
 
     def has_module_permission(self, request: HttpRequest) -> bool:
