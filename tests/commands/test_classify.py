@@ -39,10 +39,10 @@ def test_a_saved_model_gives_the_same_labels(files, tmp_path):
     assert (tmp_path / "again.csv").read_text() == out.read_text()
 
 
-def test_replay_buys_the_labels_asked_for(files, capsys):
+def test_replay_buys_the_labels_asked_for(tallyloop, files):
     train, test, out = files
-    call_command("replay_labels", train, test, "--labels", "170", "-o", out, "--model", "ngrams")
-    assert "Bought 170 labels" in capsys.readouterr().out
+    done = tallyloop("replay_labels", train, test, "--labels", "170", "-o", out, "--model", "ngrams")
+    assert "Bought 170 labels" in done.stdout
     result = pd.read_csv(out)
     assert (result["predicted"] == result["label"]).mean() > 0.75
 

@@ -1,7 +1,11 @@
+import subprocess
+import sys
+
 import pytest
 
 from labeling.jobs.running import run_queued
 from models_ml.text.saving import load_classifier
+from tests.conftest import ROOT
 from tests.fixtures import add_member, sign_in
 from tests.labeling.learning.texts.studies import answer, answered_study, retrain
 
@@ -51,3 +55,12 @@ def test_annotators_see_no_run_and_researchers_change_none(run, client):
     sign_in(client, add_member(run.study, "ria", "researcher"))
     writes = [f"{runs}retrain/", f"{runs}cold-start/", f"{address}promote/", f"{address}label-corpus/"]
     assert {client.post(page).status_code for page in writes} == {403}
+
+
+def test_what_the_pages_import_leaves_torch_alone():
+    program = (
+        "import sys, annotator.wsgi, annotator.urls, labeling.learning.tasks;"
+        "import labeling.learning.texts.review, labeling.learning.texts.comparison;"
+        "assert not {'torch', 'gensim', 'transformers'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=ROOT).returncode == 0

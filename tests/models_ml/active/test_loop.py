@@ -101,3 +101,10 @@ def test_the_gain_follows_a_clean_learning_curve():
     gain = likely_gain(curve, 225)
     assert gain.low < gain.value == pytest.approx(2 / 20 - 2 / 25)
     assert likely_gain(curve[:1], 100) is None
+
+
+def test_a_class_with_no_example_is_never_predicted():
+    three = Pool(TWEETS["text"], Learner(["intention/receipt", "other", "unseen"], NO_ENCODER))
+    teacher = three.train(three.examples(np.arange(40), LABELS[:40]))
+    for classifier in (teacher, Distiller(three)(teacher)):
+        assert set(classifier.choose(classifier.probabilities_of(three.texts))) == {0, 1}

@@ -9,7 +9,12 @@ from models_ml.text.settings import TextSettings
 
 @pytest.mark.parametrize(
     "copy",
-    ["got my flu shot", "RT @amy: Got my flu shot!", "@bo  GOT my #flu shot... https://t.co/x", "Got my flu shot via @cdc"],
+    [
+        "got my flu shot",
+        "RT @amy: Got my flu shot!",
+        "@bo  GOT my #flu shot... https://t.co/x",
+        "Got my flu shot via @cdc",
+    ],
 )
 def test_near_duplicates_share_a_key(copy):
     assert len(set(duplicate_keys(["Got my flu shot.", copy]))) == 1
@@ -43,7 +48,9 @@ def test_each_filter_counts_what_it_dropped():
         columns=["text", "time", "language", "retweet"],
     )
     rows["time"] = pd.to_datetime(rows["time"], format="ISO8601", utc=True)
-    settings = TextSettings(drop_retweets=True, languages=["en"], since="2013-07-01", until="2015-05-31", skip_months=[6])
+    settings = TextSettings(
+        drop_retweets=True, languages=["en"], since="2013-07-01", until="2015-05-31", skip_months=[6]
+    )
     kept, dropped = filter_corpus(rows, settings)
     assert kept["text"].tolist() == ["on the last day", "undated"]
     assert dropped == {"retweets": 2, "dates": 2, "language": 1}

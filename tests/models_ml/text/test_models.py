@@ -12,7 +12,11 @@ from models_ml.text.model import Context
 from models_ml.text.saving import load_classifier, save_classifier
 from models_ml.text.settings import ModelName, TextSettings
 
-TOPICS = {"done": "sore arm bruise survived", "soon": "tomorrow booked gonna weekend", "news": "study says health fewer"}
+TOPICS = {
+    "done": "sore arm bruise survived",
+    "soon": "tomorrow booked gonna weekend",
+    "news": "study says health fewer",
+}
 ODD_TEXTS = ["", "   ", "💉", "https://example.org/x", "流感疫苗", "a " * 4000, "x" * 9000, "\x00\n\t"]
 
 

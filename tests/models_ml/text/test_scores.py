@@ -21,7 +21,9 @@ def test_weighted_scores_match_scikit_learn(seed, class_count):
     truth, predicted = np.arange(40) % class_count, rng.integers(class_count, size=40)
     weights, probabilities = rng.uniform(1, 9, 40), rng.random((40, class_count)).round(1)
     scores = decision_scores(truth, predicted, weights, class_count, None)
-    expected = precision_recall_fscore_support(truth, predicted, average="macro", sample_weight=weights, zero_division=0)
+    expected = precision_recall_fscore_support(
+        truth, predicted, average="macro", sample_weight=weights, zero_division=0
+    )
     assert [score.value for score in scores.values()] == pytest.approx(expected[:3])
     assert all(score.low <= score.value <= score.high for score in scores.values())
     auc = roc_auc_score(truth == 1, probabilities[:, 1], sample_weight=weights)
