@@ -54,7 +54,8 @@ def wanted_sizes(settings: CohortSettings, urls: int) -> tuple[int, int]:
     if settings.smallest_cluster:
         return settings.smallest_cluster, settings.largest_cluster or 5 * settings.smallest_cluster
     largest = settings.largest_cluster or largest
-    return min(smallest, max(1, largest // 5)), largest
+    # If lone URLs counted as clusters, the tuning would break every cluster up.
+    return min(smallest, max(2, largest // 5), largest), largest
 
 
 def split_urls(pairs: pd.DataFrame, weighting: Weighting, seed: int = 0) -> pd.Series:

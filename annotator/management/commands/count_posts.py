@@ -40,5 +40,5 @@ class Command(ReportCommand):
         )
         posts = read_context(sheet, options["time"], options["place"], options["group"], options["zone"])
         posts["positive"] = ensemble(scores, options["f1"] or [1], options["threshold"])
-        background = read_background(Sheet.read(options["background"])) if options["background"] else None
+        background = read_background(Sheet.read(options["background"], ["count"])) if options["background"] else None
         return count_posts(posts, Counting(options["season_months"], background, options["ratio"]))
