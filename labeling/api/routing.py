@@ -45,7 +45,8 @@ class Route:
 
     @property
     def takes_file(self) -> bool:
-        return self.takes is not None and "file" in self.takes._declared_fields
+        fields = self.takes._declared_fields.values() if self.takes else []
+        return any(isinstance(field, serializers.FileField) for field in fields)
 
 
 ROUTES: list[Route] = []

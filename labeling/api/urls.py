@@ -18,6 +18,7 @@ for subject in [
     "learning",
     "findings",
     "search",
+    "taxonomy",
     "jobs",
     "webhooks",
 ]:

@@ -2,7 +2,9 @@
 
 import tempfile
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
@@ -73,6 +75,10 @@ def rename_category(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Can.READ)
 def export(request: HttpRequest, study: Study, part: str) -> HttpResponse:
+    return part_file(study, part)
+
+
+def part_file(study: Study, part: str) -> HttpResponse:
     from labeling.cohorts.stored_taxonomy import exported_tables
     from models_ml.files.writing import MEDIA_TYPES, stream_table
 
@@ -86,17 +92,19 @@ def export(request: HttpRequest, study: Study, part: str) -> HttpResponse:
 @require_POST
 @study_view(Can.MANAGE)
 def upload(request: HttpRequest, study: Study) -> HttpResponse:
+    messages.success(request, receive_taxonomy(study, request.user, request.FILES, "replace" in request.POST))
+    return redirect("cohorts:taxonomy", study.slug)
+
+
+def receive_taxonomy(study: Study, user: Any, files: Mapping[str, Any], replace: bool) -> str:
     from labeling.cohorts.stored_taxonomy import import_taxonomy
     from models_ml.files.source import Source
 
     with tempfile.TemporaryDirectory() as folder:
-        files = [request.FILES.get(part) for part in PARTS]
         subcats, clusters, urls = (
-            Source(kept(file, Path(folder) / part), str(file)) for part, file in zip(PARTS, files, strict=True)
+            Source(kept(files.get(part), Path(folder) / part), str(files[part])) for part in PARTS
         )
-        imported = import_taxonomy(study, request.user, subcats, clusters, urls, replace="replace" in request.POST)
-    messages.success(request, f"Imported {imported.summary()}")
-    return redirect("cohorts:taxonomy", study.slug)
+        return f"Imported {import_taxonomy(study, user, subcats, clusters, urls, replace=replace).summary()}"
 
 
 def kept(file: UploadedFile | None, path: Path) -> Path:

@@ -68,7 +68,7 @@ def _try_separator(source: Source, separator: str, words: frozenset[str]) -> tup
         columns=tuple(header),
         guarded=looks_guarded(cell for row in rows[place:] for cell in row),
     )
-    return (known_names(header, words), splits, fit, len(header)), layout
+    return (known_names(header, words), splits, fit, len(header), -place), layout
 
 
 def _first_rows(source: Source, layout: Layout) -> tuple[list[list[str]], list[int]]:

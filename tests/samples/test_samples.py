@@ -1,7 +1,8 @@
-"""Every release's study file and archive must open in every later version. The data is simulated."""
+"""Every release's study file, archive, backup and database must open in every later version. The data is simulated."""
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,10 @@ from labeling.exports.exporting import export
 from labeling.exports.restoring import restore
 from labeling.studies.spec import load_spec
 from tests.conftest import ROOT
+from tests.installation import Installation
 
 HERE = Path(__file__).parent
-ARCHIVES = sorted(HERE.glob("*.zip"))
+ARCHIVES = sorted(HERE.glob("study-*.zip"))
 LATER_MIGRATION = """
 from django.db import migrations, models
 
@@ -64,3 +66,17 @@ def test_an_older_archive_goes_through_the_later_migrations(owner, settings, tmp
     study = restore(ARCHIVES[-1], owner)
     check_contents(study)
     assert {item.place for item in Item.objects.of(study)} == {"migrated"}
+
+
+@pytest.mark.parametrize("backup", sorted(HERE.glob("backup-*.zip")), ids=lambda path: path.stem)
+def test_a_stored_backup_restores_and_its_database_upgrades_in_place(backup, tmp_path):
+    restored, upgraded = Installation(tmp_path / "restored"), Installation(tmp_path / "upgraded")
+    restored.run("restore", backup)
+    zipfile.ZipFile(backup).extractall(upgraded.home)
+    (upgraded.home / "database.sqlite3").rename(upgraded.home / "tallyloop.sqlite3")
+    for site in (restored, upgraded):
+        site.run("export", "flu-shot", "answers", "-o", tmp_path / "answers.jsonl")
+        answers = map(json.loads, (tmp_path / "answers.jsonl").read_text().splitlines())
+        assert sorted((row["text"], row["choice"]) for row in answers) == (
+            [("=1+1, NA", "no")] * 3 + [("Got my shot 😷", "yes")] * 3
+        )

@@ -9,6 +9,7 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
+from django.conf import settings  # noqa: E402
 from django.contrib.auth.models import User  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 
@@ -18,6 +19,7 @@ from labeling.crowd.link.sheet import mark_sheet_paid, payment_sheet  # noqa: E4
 from labeling.desk.annotators import give_consent  # noqa: E402
 from labeling.desk.answers import submit_answer  # noqa: E402
 from labeling.exports.archive import archive  # noqa: E402
+from labeling.keeping.backups import back_up  # noqa: E402
 from labeling.quality.refresh import refresh  # noqa: E402
 from labeling.studies.lifecycle import create_study  # noqa: E402
 from labeling.studies.spec import check_spec, load_spec  # noqa: E402
@@ -45,3 +47,7 @@ refresh(study)
 stem = Path(__file__).parent / f"study-{version('tallyloop')}"
 Path(f"{stem}.toml").write_text(study.document)
 write_bytes(archive(study), f"{stem}.zip")
+(settings.HOME / "secret.key").write_text("not a secret")
+backup = stem.with_name(f"backup-{version('tallyloop')}.zip")
+backup.unlink(missing_ok=True)
+back_up(backup)

@@ -129,3 +129,16 @@ def test_mturks_template_and_input_can_be_fetched(study, api):
     add_batch(study, ["AT&T"])
     assert "${form}" in api.send("get", "mturk-template.html").text
     assert "AT&amp;T" in api.send("get", "batches/1/mturk-input.csv").text
+
+
+def test_a_taxonomy_goes_in_and_out_as_three_tables(make_study, owner):
+    address, api = f"/api/studies/{make_study('vaccine-intent').slug}/taxonomy/", api_client(owner)
+    tables = {
+        "subcats": b"subcat,topcat\nFever,Safety\n",
+        "clusters": b"cluster_id,subcat1\n0,Fever\n",
+        "urls": b"URL,cluster_id\nhttp://a.example,0\n",
+    }
+    files = {part: SimpleUploadedFile(f"{part}.csv", content) for part, content in tables.items()}
+    assert api.post(address, files).status_code == 201
+    assert api.send("put", f"{address}category/", {"category": "Safety", "name": "Harm"}).status_code == 204
+    assert all(name in api.get(f"{address}subcats.csv").text for name in ("Fever", "Harm"))

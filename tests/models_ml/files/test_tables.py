@@ -184,3 +184,11 @@ def test_a_zipped_table_is_read_without_the_finders_extras(tmp_path):
         archive.writestr("posts.csv", CLEAN)
         archive.writestr("__MACOSX/._posts.csv", b"\0\5")
     assert read_table(tmp_path / "posts.zip", ROLES).to_numpy().tolist() == ROWS
+
+
+def test_decimal_commas_do_not_pass_for_the_separator_under_unfamiliar_names(tmp_path):
+    (tmp_path / "a.csv").write_text("site;pc1\na.example;0,5\nb.example;0,75\n")
+    assert read_table(tmp_path / "a.csv").to_dict("list") == {
+        "site": ["a.example", "b.example"],
+        "pc1": ["0,5", "0,75"],
+    }
