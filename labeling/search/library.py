@@ -62,10 +62,14 @@ def log_secret(study: Study) -> str:
     return path.read_text()
 
 
+def is_public(sources: list[Source]) -> bool:
+    """Whether the owner declared every log public or aggregated."""
+    return bool(sources) and all(source.report["public"] for source in sources)
+
+
 def floors(study: Study, sources: list[Source] | None = None) -> Privacy:
-    """The floors in force: the study's, or none if the owner declared every log public or aggregated."""
-    sources = list(log_sources(study)) if sources is None else sources
-    if sources and all(source.report["public"] for source in sources):
+    """The floors in force: the study's, or none for a public log."""
+    if is_public(list(log_sources(study)) if sources is None else sources):
         return Privacy(query_users=0, url_users=0, region_users=0)
     return study.spec.privacy
 

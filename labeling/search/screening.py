@@ -8,6 +8,7 @@ from labeling.desk.leases import release
 from labeling.desk.models import Lease
 from labeling.desk.quotas import settle
 from labeling.rows import chunks, delete_rows, insert_rows, read_frame
+from labeling.search.library import is_public, log_sources
 from labeling.search.models import Ranking, Redirect
 from labeling.studies.models import Study
 from models_ml.graph.clickgraph import ClickGraph
@@ -37,7 +38,7 @@ class Screen:
         delete_rows(Withheld.objects.filter(item__study=study))
         insert_rows(Withheld, ["item_id"], ((item,) for item in items.loc[is_withheld, "item"].tolist()))
         Screening.objects.filter(study=study).delete()
-        if self.privacy == study.spec.privacy:  # A public log has no floors that could be raised.
+        if not is_public(list(log_sources(study))):
             Screening.objects.create(study=study, floors=self.privacy.model_dump())
         if changed := items.loc[is_withheld != was_withheld, "item"].tolist():
             _follow_at_the_desk(study, changed)

@@ -35,6 +35,10 @@ def import_log(
 
 @job("search.follow_study", "Compare the ranking with the study file", quiet=True, on="study.changed")
 def follow_study(progress: Progress, study_id: int, changed: list[str]) -> None:
+    rank_if_stale(study_id)
+
+
+def rank_if_stale(study_id: int) -> None:
     study = Study.objects.get(pk=study_id)
     ranking = Ranking.objects.filter(study=study).first()
     if ranking and not ranking.is_current(floors(study)):
@@ -69,6 +73,7 @@ def compare_recall(progress: Progress, study_id: int) -> dict[str, Any]:
 
 
 def ranked(study: Study, batch: Batch | None, opening: str) -> dict[str, Any]:
+    rank_if_stale(study.pk)  # The study file may have changed while this job ran.
     proposal = f"{batch} is proposed, with {batch.size:,} URLs." if batch else "There are no new URLs to propose."
     message = "\n".join([f"{opening} {proposal}", *in_sentences(summarise(study))])
     return {"message": message, "url": home(study), "batch": batch and batch.number}

@@ -79,7 +79,7 @@ class Intake:
             **self._when(frame),
             **self._clicks(frame),
             **{role: _blank_as_null(frame[role]) for role in ("zip", "county") if role in frame},
-            "query": _blank_as_null(frame["query"].str.lower()),
+            "query": _blank_as_null(_plain_queries(frame["query"])),
             "region": pa.array(self._regions(frame, clock.source)),
             "row": pa.array(frame.index.to_numpy() + self.files * ROWS_PER_FILE),
         }
@@ -177,6 +177,15 @@ def _with_counts(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     out_of_range = ~frame["clicks"].between(0, MOST_CLICKS)
     frame = refuse_rows(source, frame, out_of_range, f"the clicks are not between 0 and {MOST_CLICKS:,}.")
     return frame.astype({"clicks": "int64"})
+
+
+def _plain_queries(queries: pd.Series) -> pd.Series:
+    """Lower case, with one spelling of each accent and space, so that queries which look alike are one node."""
+    queries = queries.str.lower()
+    unusual = ~queries.str.isascii()
+    if unusual.any():
+        queries[unusual] = queries[unusual].str.normalize("NFC").str.replace("\xa0", " ")
+    return queries
 
 
 def _is_web_address(urls: pa.ChunkedArray) -> np.ndarray:

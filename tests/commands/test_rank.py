@@ -46,6 +46,13 @@ def test_a_column_that_looks_useful_but_is_not_mapped_is_pointed_out(tmp_path):
     assert 'put clicks = "Url Clicks" in [search.columns]' in notes[1]
 
 
+def test_queries_that_look_alike_are_one_node(tmp_path):
+    rows = ["covid shot near me café,https://a.example/", "covid\xa0shot near\xa0me cafe\u0301,https://b.example/"]
+    (tmp_path / "log.csv").write_text("\n".join(["query,url", *rows, rows[0]]), encoding="utf-8")
+    [ranking] = rank_files([tmp_path / "log.csv"], load_spec("vaccine-intent").search, print)
+    assert ranking["score"].tolist() == pytest.approx([0.85 / 1.85 * 2 / 3, 0.85 / 1.85 / 3])
+
+
 def test_a_log_without_any_seed_gets_one_message_and_no_output(tallyloop, tmp_path):
     (tmp_path / "log.csv").write_text("query,url\ncovid cases,https://a.example/\n")
     done = tallyloop("rank", "log.csv", "--study", "vaccine-intent", "-o", "out.csv")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,7 @@ SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?")
 
 def plain_text(text: str) -> str:
     """What a model reads. URLs that agree in this are one page."""
-    return SCHEME.sub("", text.strip().lower()).rstrip("/")
+    return SCHEME.sub("", normalize("NFC", text).replace("\xa0", " ").strip().lower()).rstrip("/")
 
 
 def byte_matrix(texts: Sequence[str]) -> np.ndarray:

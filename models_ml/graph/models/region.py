@@ -72,8 +72,10 @@ def train_region(graph: ClickGraph, knowledge: Knowledge, settings: GraphSetting
 def _urls_to_score(graph: ClickGraph, knowledge: Knowledge, count: int) -> pd.DataFrame:
     """Nodes, with is_labeled, positive and by_rule. The rules also label top URLs that the study has not met."""
     nodes, labels = graph.nodes, knowledge.labels
-    urls = best_first(nodes[nodes["is_url"] & graph.visible(knowledge.privacy)])
-    urls = urls[((urls["rank"] < count) & (urls["score"] > 0)) | urls["text"].isin(labels.index)]
+    shown = nodes["is_url"] & graph.visible(knowledge.privacy)
+    # Only the scores are sorted: moving millions of texts takes longer than a trial.
+    top = nodes["score"][shown & (nodes["score"] > 0)].nlargest(count).index
+    urls = best_first(nodes.loc[top.union(nodes.index[shown & nodes["text"].isin(labels.index)]).sort_values()])
     positive, negative = match_url_rules(urls["text"], knowledge.rules)
     by_rules = pd.DataFrame({"positive": positive, "by_rule": True}, index=urls["text"])[positive | negative]
     known = pd.concat([labels[["positive", "by_rule"]], by_rules]).assign(is_labeled=True)
@@ -107,7 +109,9 @@ def _split(labeled: pd.DataFrame, trials: int, seed: int) -> Examples:
 def _unlikely_urls(graph: ClickGraph, labeled: pd.Index) -> np.ndarray:
     """Unlabeled URLs in the lower half of the ranking. Labels come from its top, and show nothing of these."""
     scores = graph.urls["score"]
-    return np.setdiff1d(scores.index[scores <= scores.median()], labeled, assume_unique=True)
+    is_low = scores <= scores.median()
+    is_low[labeled] = False
+    return scores.index[is_low].to_numpy()
 
 
 def _judge(

@@ -10,11 +10,13 @@ from labeling.desk.models import Lease
 from labeling.desk.seats import Seat
 from labeling.desk.visits import open_visit
 from labeling.exports.exporting import export
+from labeling.jobs.models import Job
 from labeling.jobs.running import run_queued
 from labeling.quality.corrections import adjudicate, set_gold
+from labeling.search.screening import Screen
 from models_ml.errors import InputError
 from tests.fixtures import add_items, vote
-from tests.labeling.search.logs import COMMON, FAIR, NEWS, UTAH, change, small_log, texts
+from tests.labeling.search.logs import COMMON, FAIR, FLOORS, NEWS, UTAH, change, small_log, texts
 
 pytestmark = pytest.mark.django_db(transaction=True)
 EXPORTS = [("labels", "csv"), ("answers", "csv"), ("items", "tsv"), ("label-studio", "json")]
@@ -119,9 +121,22 @@ def test_an_item_that_leaves_the_graphs_is_withheld_only_if_a_floor_rises(search
 
 
 def test_a_public_log_has_no_floors_to_wait_for(empty, import_log):
+    change(empty, privacy=dict.fromkeys(FLOORS, 0))
     import_log(empty, small_log().drop(columns="user"), public=True)
     change(empty, rank=False, privacy={"url_users": 99})
     assert withheld_items(empty) == []
+
+
+def test_a_floor_raised_during_the_first_import_is_applied_after_it(empty, import_log, monkeypatch):
+    def raise_the_floor(screen, graph):
+        monkeypatch.undo()
+        change(empty, rank=False, privacy={"url_users": 3})
+        Job.objects.filter(name="search.follow_study").delete()  # It would have run, and found no ranking yet.
+
+    monkeypatch.setattr(Screen, "add", raise_the_floor)
+    import_log(empty, small_log())
+    run_queued(empty.pk)
+    assert withheld_items(empty) == [] and texts(empty) == {COMMON, NEWS, UTAH}
 
 
 def test_a_text_study_asks_the_database_nothing(study, django_assert_num_queries):
