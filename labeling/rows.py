@@ -69,7 +69,7 @@ def read_parts(rows: models.QuerySet, *fields: str, **renamed: str) -> Iterator[
     compiler = rows.values_list(*fields, *renamed.values()).query.get_compiler(rows.db)
     # PostgreSQL's driver keeps the rows compactly by itself, and a cursor on the server would slow small reads.
     streams = connection.vendor == "sqlite"
-    parts = iter(compiler.execute_sql(chunked_fetch=streams, chunk_size=50_000) or [])
+    parts: Iterator[Any] = iter(compiler.execute_sql(chunked_fetch=streams, chunk_size=50_000) or [])
     return (pd.DataFrame(part, columns=[*fields, *renamed]) for part in chain([next(parts, [])], parts))
 
 

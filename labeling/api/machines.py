@@ -8,6 +8,7 @@ from django.db import transaction
 
 from labeling.corpus.labels import write_labels
 from labeling.corpus.models import Item
+from labeling.corpus.withholding import showable_items
 from labeling.desk.annotators import outside_annotator
 from labeling.desk.answers import record_answer
 from labeling.desk.changes import mark_changed
@@ -20,7 +21,7 @@ from models_ml.errors import InputError
 def items_named(study: Study, ids: list[str]) -> list[Item]:
     found: dict[str, Item] = {}
     for chunk in chunks(ids):
-        found |= {item.external_id: item for item in Item.objects.of(study).filter(external_id__in=chunk)}
+        found |= {item.external_id: item for item in showable_items(study).filter(external_id__in=chunk)}
     if missing := [name for name in ids if name not in found]:
         raise InputError(f"The study has no item “{missing[0][:80]}”. Nothing was stored.")
     return [found[name] for name in ids]

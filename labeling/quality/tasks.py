@@ -10,7 +10,7 @@ from labeling.studies.models import Study
 
 # A large study's refresh waits this many times its own length, to leave the processor to those who are answering.
 REST = 4
-QUICK_SECONDS = 2
+QUICK_SECONDS = 0.3
 
 
 @job("quality.refresh", "Update labels and agreement", quiet=True)

@@ -15,6 +15,7 @@ from models_ml.errors import InputError
 from models_ml.files.source import Refusal
 from models_ml.files.source import Source as File
 from models_ml.logs.intake import Intake
+from models_ml.logs.store import same_rows
 
 READING_SHARE = 0.5
 LISTED_REFUSALS = 20
@@ -39,11 +40,11 @@ def import_log(
     earlier = list(log_sources(study))
     known = {digest for source in earlier for digest in source.report["digests"]}
     new = {digest: file for file in files if (digest := digest_of(file)) not in known}
-    if not new:
-        # The first attempt may have been interrupted just after it published.
-        return None, None if study.batches.exists() else finish(study)
     try:
-        source = keep_files(study, new, earlier, options, user, progress)
+        source = keep_files(study, new, earlier, options, user, progress) if new else None
+        if source is None:
+            # The first attempt may have been interrupted just after it published.
+            return None, None if study.batches.exists() else finish(study)
         batch = rank_with(study, source, [*earlier, source], progress.part(READING_SHARE, 1))
     finally:
         remove_leftovers(study)
@@ -55,26 +56,35 @@ def import_log(
 
 def digest_of(file: File) -> str:
     with file.open_bytes() as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def keep_files(
     study: Study, files: dict[str, File], earlier: list[Source], options: LogOptions, user: Any, progress: Progress
-) -> Source:
+) -> Source | None:
+    """None if the study has the rows of every file already, from one that was saved another way."""
     regions = Ranking.objects.filter(study=study).values_list("regions", flat=True).first() or []
     intake = Intake(study.spec.search, log_secret(study), {region["name"] for region in regions})
     intake.files = len(log_files(earlier))
-    skipped = Skipped()
+    skipped, kept, digests = Skipped(), log_files(earlier), []
     for number, (digest, file) in enumerate(files.items()):
         part = progress.part(READING_SHARE * number / len(files), READING_SHARE * (number + 1) / len(files))
         file.on_refusal = skipped.add if options.skip_refused else None
         intake.on_chunk = watcher(intake, file, options.public, part)
-        intake.keep_file(file, log_path(study, digest), options.mapping, options.zone, options.date_order)
+        path, counts = log_path(study, digest), (intake.rows, intake.not_urls)
+        intake.keep_file(file, path, options.mapping, options.zone, options.date_order)
+        if any(same_rows(path, other) for other in kept):
+            intake.rows, intake.not_urls = counts
+        else:
+            kept.append(path)
+            digests.append(digest)
+    if not digests:
+        return None
     name = ", ".join(file.name for file in files.values())[:255]
     if not intake.rows:
         raise InputError(f"{name}: every row was refused. {skipped.causes[0]}")
     report = {
-        "digests": list(files),
+        "digests": digests,
         "rows": intake.rows,
         "not_urls": intake.not_urls,
         "roles": sorted(intake.roles),
@@ -82,7 +92,7 @@ def keep_files(
         "refused": skipped.count,
         "refusals": skipped.causes,
     }
-    return Source.objects.create(study=study, name=name, kind="log", digest=next(iter(files)), report=report, user=user)
+    return Source.objects.create(study=study, name=name, kind="log", digest=digests[0], report=report, user=user)
 
 
 def watcher(intake: Intake, file: File, public: bool, progress: Report) -> Callable[[bool], None]:

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 
 from labeling.corpus.models import Source
 from labeling.corpus.withholding import FLOORS_CHANGED
-from labeling.corpus.withholding import withheld_items as withheld_items
 from labeling.search.models import Ranking
 from labeling.studies.models import Study
 from models_ml.errors import InputError

@@ -50,7 +50,7 @@ def edit(
 
     settings, is_live = study.spec.search, "HX-Request" in request.headers
     form = form_class(settings, request.POST if request.method == "POST" else None)
-    context = {"study": study, "form": form, "has_log": Ranking.objects.filter(study=study).exists()}
+    context: dict[str, Any] = {"study": study, "form": form, "has_log": Ranking.objects.filter(study=study).exists()}
     try:
         if form.is_bound:
             if not form.is_valid():

@@ -25,7 +25,7 @@ from models_ml.errors import InputError
 def home(request: HttpRequest, study: Study) -> HttpResponse:
     ranking = Ranking.objects.filter(study=study).first()
     jobs = Job.objects.filter(study_id=study.pk, name__startswith="search.", state__in=ACTIVE).order_by("pk")
-    context = {"study": study, "ranking": ranking, "jobs": jobs}
+    context: dict[str, Any] = {"study": study, "ranking": ranking, "jobs": jobs}
     if ranking:
         summary = summarise(study)
         redirects = Redirect.objects.filter(item__study=study)

@@ -122,7 +122,9 @@ def _connect_spark() -> Any:
     try:
         from pyspark.sql import SparkSession
     except ImportError as error:
-        raise InputError("TALLYLOOP_ENGINE is spark, but PySpark is missing. Install tallyloop[spark].") from error
+        raise InputError(
+            "TALLYLOOP_ENGINE is spark, but PySpark is missing. Install Tallyloop's pyspark extra."
+        ) from error
     spark = SparkSession.builder.appName("tallyloop").config("spark.sql.session.timeZone", "UTC").getOrCreate()
     atexit.register(spark.stop)  # Otherwise a cluster takes the exit for a failure, and starts new executors.
     return spark

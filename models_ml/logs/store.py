@@ -63,6 +63,18 @@ def write_log(chunks: Iterable[pa.Table], path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
+def same_rows(one: Path, other: Path) -> bool:
+    """Whether two kept files hold the same rows, in whatever order."""
+    first, second = (pyarrow.parquet.ParquetFile(path) for path in (one, other))
+    return first.metadata.num_rows == second.metadata.num_rows and _checksum(first) == _checksum(second)
+
+
+def _checksum(file: pyarrow.parquet.ParquetFile) -> int:
+    parts = file.iter_batches(columns=[name for name in SCHEMA.names if name != "row"])
+    hashes = (pd.util.hash_pandas_object(part.to_pandas(types_mapper=pd.ArrowDtype), index=False) for part in parts)
+    return sum(int(part.to_numpy().sum()) for part in hashes) % 2**64
+
+
 def hash_ids(ids: pd.Series, secret: str) -> pa.Array:
     """SipHash-2-4 of each id under a key made from the secret, and null for a blank."""
     # pandas takes the 16 bytes of the key as text, so each must be ASCII.

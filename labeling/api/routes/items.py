@@ -7,11 +7,11 @@ from rest_framework.request import Request
 
 from labeling.api.routing import Input, route
 from labeling.corpus.models import Item, Label
+from labeling.corpus.withholding import showable, showable_items
 from labeling.desk.models import Answer, Flag
 from labeling.quality import corrections
 from labeling.quality.browsing import GROUPS, ItemFilter
 from labeling.quality.doubts import doubtful_labels
-from labeling.search import library
 from labeling.studies.access import Can
 from labeling.studies.models import Study
 from models_ml.errors import InputError
@@ -48,7 +48,7 @@ class ItemQuery(Input):
 
 def open_items(study: Study) -> QuerySet[Item]:
     """What exports would show: the privacy floors apply."""
-    return Item.objects.of(study).exclude(pk__in=library.withheld_items(study)).select_related("label")
+    return showable_items(study).select_related("label")
 
 
 @route("GET", "items/", Can.READ, takes=ItemQuery, returns=ItemSerializer, paged=True)
@@ -96,7 +96,7 @@ class DoubtsSerializer(serializers.Serializer):
 @route("GET", "doubts/", Can.ADJUDICATE, returns=DoubtsSerializer)
 def list_doubts(request: Request, study: Study) -> dict[str, list[Item]]:
     """The head of the adjudication queue: the 100 labels likeliest to be wrong."""
-    labels = doubtful_labels(study).exclude(item__in=library.withheld_items(study)).select_related("item")
+    labels = doubtful_labels(study).select_related("item")
     return {"results": [label.item for label in labels[:100]]}
 
 
@@ -111,7 +111,9 @@ class FlagSerializer(serializers.ModelSerializer):
 @route("GET", "flags/", Can.ADJUDICATE, returns=FlagSerializer, paged=True)
 def list_flags(request: Request, study: Study) -> QuerySet[Flag]:
     """Those not yet resolved."""
-    return Flag.objects.filter(annotator__study=study, resolved_at=None).select_related("annotator")
+    return Flag.objects.filter(showable(study, "item"), annotator__study=study, resolved_at=None).select_related(
+        "annotator"
+    )
 
 
 @route("DELETE", "items/<int:id>/flags/", Can.ADJUDICATE)
@@ -142,4 +144,4 @@ class AnswerSerializer(serializers.ModelSerializer):
 
 @route("GET", "answers/", Can.READ, returns=AnswerSerializer, paged=True)
 def list_answers(request: Request, study: Study) -> QuerySet[Answer]:
-    return Answer.objects.of(study).exclude(item__in=library.withheld_items(study)).select_related("item", "annotator")
+    return Answer.objects.of(study).filter(showable(study, "item")).select_related("item", "annotator")

@@ -1,6 +1,7 @@
 """Scores for every node of any graph, from labels on a few."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +32,8 @@ def expand(
     settings = GraphSettings(model=model)
     graph = Graph.from_arrays(texts, adjacency)
     examples = split_into_folds(nodes, labels, settings.trials, seed)
-    scores, validation = np.empty(len(texts)), {}
+    scores = np.empty(len(texts))
+    validation: dict[str, Any] = {}
     for part in np.array_split(np.arange(len(texts)), -(-len(texts) // PART_SIZE)):
         trials = run_trials(graph, part, examples, None, settings, seed)
         scores[part] = trials.scores(part).mean(axis=1)

@@ -43,7 +43,7 @@ def run_trials(
         for name, parts in opinions.items()
     }
     validation = {name: validation_aucs(values, examples, rows) for name, values in probabilities.items()}
-    chosen = _best_models(validation) if settings.model == "auto" else [settings.model] * examples.trials
+    chosen = _best_models(validation) if settings.model == "auto" else [str(settings.model)] * examples.trials
     return Trials(nodes, probabilities, validation, chosen, weights)
 
 

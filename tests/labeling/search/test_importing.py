@@ -78,3 +78,10 @@ def test_a_rule_that_matches_nothing_proposes_nothing_and_says_why(searches, own
     change(searches, search={"seeds": {"require": [{"terms": ["zebra"]}]}})
     assert not searches.batches.exists()
     assert "no query matches the seed rule" in owner_client.get(f"{searches.get_absolute_url()}log/").text
+
+
+def test_a_log_that_was_saved_another_way_adds_nothing(searches, import_log):
+    resaved = small_log()[::-1].rename(columns=str.upper)
+    assert "nothing was added" in import_log(searches, resaved).message
+    assert len(list(searches.folder.glob("log/*"))) == 1
+    assert "Imported" in import_log(searches, resaved.assign(URL=resaved["URL"].str.replace("http", "HTTP"))).message
