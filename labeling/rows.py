@@ -70,7 +70,8 @@ def read_parts(rows: models.QuerySet, *fields: str, **renamed: str) -> Iterator[
     # PostgreSQL's driver keeps the rows compactly by itself, and a cursor on the server would slow small reads.
     streams = connection.vendor == "sqlite"
     parts: Iterator[Any] = iter(compiler.execute_sql(chunked_fetch=streams, chunk_size=50_000) or [])
-    return (pd.DataFrame(part, columns=[*fields, *renamed]) for part in chain([next(parts, [])], parts))
+    first: list[tuple] = next(parts, [])
+    return (pd.DataFrame(part, columns=[*fields, *renamed]) for part in chain([first], parts))
 
 
 def read_frame(rows: models.QuerySet, *fields: str, **renamed: str) -> "pd.DataFrame":

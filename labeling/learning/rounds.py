@@ -19,9 +19,9 @@ class Cost(NamedTuple):
 
 
 def next_batch_cost(study: Study) -> Cost:
-    """At the rates of the batches completed so far."""
+    """At the rates of the batches completed so far. Items that imported votes settled say nothing of those."""
     spec = study.spec
-    complete = Task.objects.filter(batch__study=study, batch__completed_at__isnull=False)
+    complete = Task.objects.filter(batch__study=study, batch__completed_at__isnull=False, counted__gt=0)
     totals = complete.aggregate(items=Count("pk"), answers=Sum("counted"))
     answers_each = totals["answers"] / totals["items"] if totals["items"] else spec.overlap.votes
     money = spending(study)

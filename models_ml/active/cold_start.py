@@ -21,7 +21,7 @@ def cold_start(texts: Sequence[str], count: int, settings: ActiveSettings, conte
     """Each keyword and description in turn takes the text most like it. Texts that hold a keyword come first."""
     hints = [*settings.keywords, *settings.descriptions.values()]
     features = NgramsAndEncoder(context).read_corpus([*hints, *texts])
-    vectors = features.get("embedding", features["words"])
+    vectors = features["embedding" if "embedding" in features else "words"]
     likeness = vectors[: len(hints)] @ vectors[len(hints) :].T
     likeness = likeness if isinstance(likeness, np.ndarray) else likeness.toarray()
     if settings.keywords:

@@ -51,7 +51,7 @@ def get_run(request: Request, study: Study, number: int) -> Run:
 
 @route("GET", "runs/<int:number>/model/", Can.READ, returns=FILE)
 def download_model(request: Request, study: Study, number: int) -> HttpResponseBase:
-    """A text study's model, for `tallyloop predict`."""
+    """A text study's model, for `tallyloop classify`."""
     return views.model_file(get_run(request, study, number))
 
 

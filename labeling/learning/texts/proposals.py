@@ -1,6 +1,6 @@
 """Proposing a batch of texts: the random share first, then the picks of a model or of a cold start."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ def propose(study: Study, pick: Picker, reason: Reason, note: str, run_number: i
     # A drawn item that is in a batch already takes no place in this one.
     batched = sum(Task.objects.filter(item_id__in=chunk).count() for chunk in chunks(sample["item"].tolist()))
     room = size - len(sample) + batched
-    picks = pick(sample["item"], room) if room else []
+    picks: Iterable[int] = pick(sample["item"], room) if room else []
     return create_batch(study, ((item, reason) for item in picks), sample, note=note, run_number=run_number)
 
 
