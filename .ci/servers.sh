@@ -5,7 +5,7 @@ as_postgres() { (cd / && if ((EUID == 0)); then runuser -u postgres -- "$@"; els
 postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
 postgres_data=$(as_postgres mktemp -d)
 postgres_port=$(free_port)
-as_postgres "$postgres_bin/initdb" --auth=trust --username=tallyloop --encoding=UTF8 --locale=C "$postgres_data" >/dev/null
+as_postgres "$postgres_bin/initdb" --auth=trust --username=tallyloop --encoding=UTF8 --locale=C.UTF-8 "$postgres_data" >/dev/null
 as_postgres "$postgres_bin/pg_ctl" start --silent --pgdata "$postgres_data" --log "$postgres_data/log" \
     --options "-h 127.0.0.1 -p $postgres_port -k $postgres_data"
 

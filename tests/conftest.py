@@ -14,6 +14,16 @@ os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_ACCESS_KEY_ID="dummy", A
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
+SLOWEST = ("test_package.py", "test_engine.py", "test_loop.py", "test_tutorial.py", "test_real_data.py")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """The slowest files start first, so that parallel processes finish together."""
+    result = yield
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+    return result
+
 
 @pytest.fixture(scope="session")
 def shared_data():

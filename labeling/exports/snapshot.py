@@ -1,7 +1,7 @@
 """Reading a study as it stood at one moment, while people go on answering."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from itertools import chain
 from typing import Any
 
@@ -20,16 +20,27 @@ CHUNK_ROWS = 20_000
 class Snapshot:
     def __init__(self, database: BaseDatabaseWrapper) -> None:
         self.database = database
+        self.cursors: list[Generator] = []
+
+    def close(self) -> None:
+        """Left to the garbage collector, a half-read cursor could close in the middle of another query, and hang."""
+        for cursor in self.cursors:
+            cursor.close()
 
     def parts(self, rows: QuerySet) -> Iterator[list[tuple]]:
         """The rows of a `values_list`, a part at a time, with the driver's own values."""
-        compiler = rows.query.get_compiler(connection=self.database)
-        return compiler.execute_sql(chunked_fetch=True, chunk_size=CHUNK_ROWS) or iter(())
+        return self._execute(rows.query.get_compiler(connection=self.database), CHUNK_ROWS)
+
+    def _execute(self, compiler: Any, size: int) -> Iterator[list[tuple]]:
+        parts = compiler.execute_sql(chunked_fetch=True, chunk_size=size) or iter(())
+        if isinstance(parts, Generator):
+            self.cursors.append(parts)
+        return parts
 
     def rows(self, rows: QuerySet) -> Iterator[tuple]:
         """The rows of a `values_list`, with Python's values, which are the same on every database."""
         compiler = rows.query.get_compiler(connection=self.database)
-        return compiler.results_iter(tuple_expected=True, chunked_fetch=True, chunk_size=2000)
+        return compiler.results_iter(self._execute(compiler, 2000), tuple_expected=True)
 
     def frames(self, rows: QuerySet, **columns: Any) -> Iterator[pd.DataFrame]:
         """Chunks with these columns (name=field) of plain values; one empty chunk if there are no rows."""
@@ -48,7 +59,8 @@ def snapshot_of(study: Study, fresh_labels: bool = False) -> Iterator[Snapshot]:
         refresh(study)
     if connection.in_atomic_block:
         # Another connection would not see what the caller's transaction has written.
-        yield Snapshot(connections[DEFAULT_DB_ALIAS])
+        with closing(Snapshot(connections[DEFAULT_DB_ALIAS])) as snapshot:
+            yield snapshot
         return
     database = connections.create_connection(DEFAULT_DB_ALIAS)
     # A response that is streamed may be finished by another thread than the one that began it.
@@ -58,6 +70,7 @@ def snapshot_of(study: Study, fresh_labels: bool = False) -> Iterator[Snapshot]:
         with FileLock(study.folder / "refresh.lock") if fresh_labels else nullcontext(), database.cursor() as cursor:
             cursor.execute("BEGIN" if database.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
             cursor.execute(f"SELECT count(*) FROM {Study._meta.db_table}")
-        yield Snapshot(database)
+        with closing(Snapshot(database)) as snapshot:
+            yield snapshot
     finally:
         database.close()

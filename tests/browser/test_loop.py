@@ -115,9 +115,9 @@ def test_tweets_go_from_a_raw_file_to_exported_labels(tmp_path, new_page):
         expect(annotator.locator(".item")).to_be_visible()
 
         admin.goto(f"{study_url}export/")
-        labels = [row for row in csv.DictReader(download(admin, "Labels as CSV")) if row["source"] == "consensus"]
+        assert [row["source"] for row in csv.DictReader(download(admin, "Labels as CSV"))].count("consensus") == 30
+        labels = [row for row in map(json.loads, download(admin, "Labels as JSONL")) if row["source"] == "consensus"]
         assert [row["label"] != "other" for row in labels] == [is_yes[row["text"]] for row in labels]
-        assert len(labels) == 30
         assert len([json.loads(line) for line in download(admin, "Answers as JSONL")]) == 90
 
         worker = int(site.run("shell", "--no-imports", "-c", WORKER_NAME).split(":")[-1])
