@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import tempfile
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -44,13 +43,6 @@ def all_at_once(annotators: list[Any], seconds: float) -> tuple[int, int, float]
     return confirmed, errors, time.monotonic() - started
 
 
-def keep_importing(ours: Tallyloop, content: bytes, stop: threading.Event) -> None:
-    """Only Tallyloop carries this extra load: an import into the same study, from before the start to after the end."""
-    page = ours.start_import(content)
-    stop.wait()
-    print(f"  the import was still running at the end: {'progressbar' in ours.owner.get(page).text}")
-
-
 def measure(platform: Any, items: int, seconds: float, latency_only: bool) -> None:
     texts = tweets(items)
     print(f"{platform.name}, {items:,} items")
@@ -66,13 +58,12 @@ def measure(platform: Any, items: int, seconds: float, latency_only: bool) -> No
         first, again = timed(platform.export), timed(platform.export)
         print(f"  export {len(first.result.splitlines()) - 1:,} answers: {first.wall:.2f} s, again {again.wall:.2f} s")
 
-    before, stop = platform.answers_per_item().total(), threading.Event()
-    with ThreadPoolExecutor(1) as pool:
-        if isinstance(platform, Tallyloop):
-            pool.submit(keep_importing, platform, items_csv(tweets(1_000_000, seed=1), "more"), stop)
-            time.sleep(8)
-        confirmed, errors, took = all_at_once(crowd, seconds)
-        stop.set()
+    before = platform.answers_per_item().total()
+    # Only Tallyloop carries this extra load: an import into the same study, which outlasts the measurement.
+    importing = isinstance(platform, Tallyloop) and platform.start_import(items_csv(tweets(2_000_000, seed=1), "more"))
+    confirmed, errors, took = all_at_once(crowd, seconds)
+    if importing:
+        print(f"  the import was still running at the end: {'progressbar' in platform.owner.get(importing).text}")
     stored = platform.answers_per_item()
     print(f"  {AT_ONCE} at once: {confirmed / took:.1f} answers a second; {errors} errors;", end=" ")
     print(f"{confirmed} confirmed, {stored.total() - before} stored; at most {max(stored.values())} on an item")
@@ -82,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--platforms", nargs="+", choices=PLATFORMS, default=list(PLATFORMS))
     parser.add_argument("--items", type=int, nargs="+", default=[100_000])
-    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--latency-only", action="store_true")
     options = parser.parse_args()
     for items in options.items:
