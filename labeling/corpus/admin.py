@@ -24,9 +24,10 @@ class ItemAdmin(StudyRowsAdmin):
 @admin.register(Label)
 class LabelAdmin(StudyRowsAdmin):
     list_display = ["item", "value", "source", "confidence", "study"]
+    list_select_related = []  # The join would come before the sort, for every label.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).filter(showable_in_any_study("item"))
+        return super().get_queryset(request).filter(showable_in_any_study("item")).prefetch_related("item", "study")
 
 
 @admin.register(Batch)

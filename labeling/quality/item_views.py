@@ -69,7 +69,9 @@ def option_text(options: Iterable[Any], choice: str) -> str:
 def queue(request: HttpRequest, study: Study) -> HttpResponse:
     show = request.GET.get("show", "")
     page = Paginator(list(queued_ids(study, show)[:QUEUE_HEAD]), 20).get_page(request.GET.get("page"))
-    answers = Prefetch("answers", Answer.objects.of(study).valid().only("item", "choice"), "valid_answers")
+    # Not by study as well, or SQLite reads all of its answers to find these few.
+    published = Answer.objects.valid().exclude(source__published=False)
+    answers = Prefetch("answers", published.only("item", "choice"), "valid_answers")
     flags = Prefetch("flags", Flag.objects.filter(resolved_at=None).select_related("annotator"), "open_flags")
     found = Item.objects.select_related("label").prefetch_related(answers, flags).in_bulk(list(page))
     context = {

@@ -8,7 +8,10 @@ from labeling.desk.annotators import give_consent, obstacle, outside_annotator
 from labeling.desk.answers import submit_answer
 from labeling.desk.leases import next_lease
 from labeling.desk.models import Annotator, Channel
+from labeling.quality.corrections import adjudicate
+from labeling.quality.doubts import doubtful_labels
 from labeling.quality.refresh import refresh
+from labeling.studies.models import Study
 from labeling.studies.questions import Values
 from labeling.studies.spec import StudySpec
 
@@ -17,6 +20,7 @@ SKILLS = (0.97, 0.95, 0.94, 0.92, 0.9, 0.87, 0.82, 0.5)
 HARD_SHARE = 0.1
 HARD_SKILL = 0.7
 NO_VOTE_SHARE = 0.02
+REVIEWED = 30
 
 Truth = Callable[[Item], str]
 
@@ -39,6 +43,16 @@ def label_batch(batch: Batch, truth: Truth) -> None:
             return
         for annotator in team:
             annotator.refresh_from_db(fields=["excluded_at"])
+
+
+def review_labels(study: Study, truth: Truth) -> int:
+    """An adjudicator who knows the truth goes through the head of the queue. Returns how many labels were wrong."""
+    refresh(study)
+    wrong = 0
+    for label in list(doubtful_labels(study).select_related("item")[:REVIEWED]):
+        wrong += label.value != truth(label.item)
+        adjudicate(label.item, None, truth(label.item))
+    return wrong
 
 
 def answer_one(annotator: Annotator, skill: float, truth: Truth) -> bool:

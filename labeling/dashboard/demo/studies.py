@@ -9,7 +9,7 @@ import pandas as pd
 
 from labeling.cohorts.demo import fill_cohorts
 from labeling.corpus.models import Item
-from labeling.dashboard.demo.crowd import Truth, label_batch
+from labeling.dashboard.demo.crowd import REVIEWED, Truth, label_batch, review_labels
 from labeling.desk.batches import open_batch
 from labeling.findings.demo import fill_search_findings, fill_text_findings
 from labeling.imports.uploads import import_path
@@ -67,6 +67,7 @@ def run_rounds(study: Study, owner: Any, truth: Truth, say: Say) -> None:
         agreement = refresh(study).figures["agreement"]["figures"]
         say(f"Round {number}: simulated annotators labeled {batch.size:,} items.")
         say("  Agreement: " + ", ".join(f"{one['title']} {figure(one['value'])}" for one in agreement))
+        say(f"  A simulated adjudicator corrected {review_labels(study, truth)} of {REVIEWED} doubtful labels.")
         run = study.runs.get(number=run_here("learning.retrain", study.pk, user=owner).result["run"])
         say(f"  Held-out scores: {', '.join(f'{name} {figure(value)}' for name, value in run.scores.items())}")
     batch = study.batches.latest("number")
