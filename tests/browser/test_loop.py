@@ -115,7 +115,8 @@ def test_tweets_go_from_a_raw_file_to_exported_labels(tmp_path, new_page):
         expect(annotator.locator(".item")).to_be_visible()
 
         admin.goto(f"{study_url}export/")
-        assert [row["source"] for row in csv.DictReader(download(admin, "Labels as CSV"))].count("consensus") == 30
+        originals = [row for row in csv.DictReader(download(admin, "Labels as CSV")) if not row["duplicate_of"]]
+        assert [row["source"] for row in originals].count("consensus") == 30
         labels = [row for row in map(json.loads, download(admin, "Labels as JSONL")) if row["source"] == "consensus"]
         assert [row["label"] != "other" for row in labels] == [is_yes[row["text"]] for row in labels]
         assert len([json.loads(line) for line in download(admin, "Answers as JSONL")]) == 90
