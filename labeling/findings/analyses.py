@@ -34,7 +34,7 @@ def rates(study: Study, options: Options, progress: Progress) -> "Report":
     geography = Geography.read(
         options["level"], floors(study).region_users, options["populations"], options["crosswalk"]
     )
-    if geography.level == "zip" and geography.floor > 1:
+    if geography.floor > 1:
         require_same_crosswalk(study, options["crosswalk"])
     refresh(study)
     tallies = tally(study_log(study), study_classifier(study), geography.level, study.spec.findings, geography.floor)

@@ -27,12 +27,16 @@ def study_classifier(study: Study) -> Classifier:
 
 
 def require_same_crosswalk(study: Study, crosswalk: Sheet | None) -> None:
-    """A ZCTA's count, less that of its main ZIP code, would be the count of a small ZIP code that was withheld."""
-    for finding in study.findings.filter(analysis="rates", parameters__level="zip").defer("exhibits"):
-        if finding.parameters.get("crosswalk") != (crosswalk and crosswalk.source.name):
+    """A ZCTA's count, less that of its main ZIP code or county, could be that of a small ZIP code that was withheld."""
+    name = crosswalk and crosswalk.source.name
+    for finding in study.findings.filter(analysis="rates").defer("exhibits"):
+        used = finding.parameters.get("crosswalk")
+        replaced = study.finding_uploads.filter(name=used, created_at__gt=finding.created_at).exists()
+        if used != name or replaced:
+            which = f"an earlier {used}" if replaced else used or "no crosswalk"
             raise InputError(
-                f"{finding} used {finding.parameters.get('crosswalk', 'no crosswalk')}. Set beside it, rates with "
-                "other ZCTAs could reveal a withheld ZIP code. Choose the same, or have an owner delete that finding."
+                f"{finding} used {which}. Set beside it, rates for other areas could reveal a withheld ZIP code. "
+                "Choose the same, or have an owner delete that finding."
             )
 
 

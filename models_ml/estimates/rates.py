@@ -37,6 +37,8 @@ class Geography:
 
     @classmethod
     def read(cls, level: Level, floor: int, populations: Sheet | None, crosswalk: Sheet | None) -> "Geography":
+        if crosswalk and level != "zip":
+            raise InputError(f"A crosswalk maps ZIP codes. Leave it out at the level {level}.")
         people = read_populations(populations, level) if populations else None
         return cls(level, floor, people, read_crosswalk(crosswalk) if crosswalk else None)
 

@@ -170,12 +170,23 @@ def test_the_command_uploads_a_file_runs_and_saves(study, tmp_path, capsys):
         call_command("analyse", study.slug, "prevalence", "wide")
 
 
-def test_rates_by_zip_keep_to_one_crosswalk_so_that_two_cannot_be_subtracted(study, rates):
+def test_rates_by_zip_keep_to_one_crosswalk_so_that_two_cannot_be_subtracted(study, rates, tmp_path):
     crosswalk = tables_of(study)["rates.csv"].open()
     study.findings.create(analysis="rates", title="Rates", parameters={"level": "zip", "crosswalk": "rates.csv"})
     require_same_crosswalk(study, crosswalk)
     with pytest.raises(InputError, match="could reveal a withheld ZIP code"):
         require_same_crosswalk(study, None)
+    (tmp_path / "rates.csv").write_text(RATES + "Iowa,0.4,7\n")
+    add_upload(study, tmp_path / "rates.csv", "rates.csv")
+    with pytest.raises(InputError, match=r"used an earlier rates\.csv"):
+        require_same_crosswalk(study, crosswalk)
+
+
+def test_rates_by_county_cannot_be_subtracted_from_those_by_zcta(study, rates):
+    study.findings.create(analysis="rates", title="Rates", parameters={"level": "county"})
+    require_same_crosswalk(study, None)
+    with pytest.raises(InputError, match="used no crosswalk"):
+        require_same_crosswalk(study, tables_of(study)["rates.csv"].open())
 
 
 def test_ratings_with_semicolons_and_decimal_commas_keep_their_header(study, tmp_path):
