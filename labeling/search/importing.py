@@ -15,7 +15,6 @@ from models_ml.errors import InputError
 from models_ml.files.source import Refusal
 from models_ml.files.source import Source as File
 from models_ml.logs.intake import Intake
-from models_ml.logs.store import same_rows
 
 READING_SHARE = 0.5
 LISTED_REFUSALS = 20
@@ -62,23 +61,17 @@ def digest_of(file: File) -> str:
 def keep_files(
     study: Study, files: dict[str, File], earlier: list[Source], options: LogOptions, user: Any, progress: Progress
 ) -> Source | None:
-    """None if the study has the rows of every file already, from one that was saved another way."""
+    """None if the study has every row already."""
     regions = Ranking.objects.filter(study=study).values_list("regions", flat=True).first() or []
-    intake = Intake(study.spec.search, log_secret(study), {region["name"] for region in regions})
-    intake.files = len(log_files(earlier))
-    skipped, kept, digests = Skipped(), log_files(earlier), []
+    intake = Intake(study.spec.search, log_secret(study), {region["name"] for region in regions}, log_files(earlier))
+    skipped, digests = Skipped(), list(files)
     for number, (digest, file) in enumerate(files.items()):
         part = progress.part(READING_SHARE * number / len(files), READING_SHARE * (number + 1) / len(files))
         file.on_refusal = skipped.add if options.skip_refused else None
         intake.on_chunk = watcher(intake, file, options.public, part)
-        path, counts = log_path(study, digest), (intake.rows, intake.not_urls)
-        intake.keep_file(file, path, options.mapping, options.zone, options.date_order)
-        if any(same_rows(path, other) for other in kept):
-            intake.rows, intake.not_urls = counts
-        else:
-            kept.append(path)
-            digests.append(digest)
-    if not digests:
+        intake.keep_file(file, log_path(study, digest), options.mapping, options.zone, options.date_order)
+    intake.drop_repeats()
+    if intake.repeats and not intake.rows:
         return None
     name = ", ".join(file.name for file in files.values())[:255]
     if not intake.rows:
@@ -86,6 +79,7 @@ def keep_files(
     report = {
         "digests": digests,
         "rows": intake.rows,
+        "repeats": intake.repeats,
         "not_urls": intake.not_urls,
         "roles": sorted(intake.roles),
         "public": options.public,

@@ -36,7 +36,8 @@ def rank_with(study: Study, source: Source, sources: list[Source], progress: Rep
     progress(0, "Finding sessions")
     regions = count_regions(log, settings)
     roles = {role for each in sources for role in each.report["roles"]}
-    dropped = describe_dropped(regions, sum(each.report["not_urls"] for each in sources), roles, settings)
+    repeats, not_urls = (sum(each.report[count] for each in sources) for count in ("repeats", "not_urls"))
+    dropped = describe_dropped(regions, repeats, not_urls, roles, settings)
     draft = Draft(study, floors(study, sources), dropped)
     draft.add_all(build_graphs(log, settings, regions), len(regions), progress)
     return draft.publish(source)

@@ -46,4 +46,5 @@ def tally_files(
             intake.keep_file(path, folder / f"{number}.parquet")
             if missing := {"user", "time", level} - intake.roles:
                 raise InputError(f'{path}: there is no column "{min(missing)}", which rates by {level} need.')
+        intake.drop_repeats()
         return tally(read_log(folder), classifier, level, settings, floor)

@@ -26,12 +26,13 @@ def rank_files(
     with engine.scratch() as folder:
         for number, path in enumerate(paths):
             intake.keep_file(path, folder / f"{number}.parquet", {"zip": "", "county": ""}, order=date_order)
+        intake.drop_repeats()
         log = read_log(folder)
         regions = count_regions(log, settings)
-        tell(f"Read {intake.rows:,} rows.")
+        tell(f"Read {intake.rows + intake.repeats:,} rows.")
         for role, column in intake.unused_columns(["user", "time", "session", "region", "clicks"]).items():
             tell(f'The column "{column}" was not used. If it should be, put {role} = "{column}" in [search.columns].')
-        for line in describe_dropped(regions, intake.not_urls, intake.roles, settings):
+        for line in describe_dropped(regions, intake.repeats, intake.not_urls, intake.roles, settings):
             tell(line)
         ranked = False
         for graph in build_graphs(log, settings, regions):

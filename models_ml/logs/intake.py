@@ -1,6 +1,6 @@
 """From a user's log files to the rows of the kept log."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -16,15 +16,15 @@ from models_ml.files.source import Source
 from models_ml.files.tables import iter_table
 from models_ml.files.times import DAY_AND_MONTH, date_order
 from models_ml.files.values import fold_labels, parse_numbers, parse_times
+from models_ml.logs.repeats import remove_repeats
 from models_ml.logs.settings import SearchSettings
-from models_ml.logs.store import SCHEMA, hash_ids, write_log
+from models_ml.logs.store import ROWS_PER_FILE, SCHEMA, hash_ids, write_log
 
 REQUIRED = ("query", "url")
 OPTIONAL = ("user", "time", "session", "region", "zip", "county", "clicks")
 WEB_ADDRESS = r"(?i)^(?:https?://[^\s/]|[\pL\d-]+(?:\.[\pL\d-]+)*\.\pL{2,}(?::\d+)?(?:[/?#]|$))"
 MOST_REGIONS = 1000
 MOST_CLICKS = 10**12
-ROWS_PER_FILE = 2**40
 BLOCK_ROWS = 200_000
 # No date is a number this small, be it in Unix time or a spreadsheet's days.
 SMALLEST_DATE = 10_000
@@ -32,17 +32,20 @@ SMALLEST_DATE = 10_000
 
 @dataclass
 class Intake:
-    """Reads the files of one log, and counts what it met. `regions` and `files` carry on from earlier imports."""
+    """Reads the files of one log, and counts what it met. `regions` and `earlier` are those of earlier imports."""
 
     settings: SearchSettings
     secret: str
     regions: set[str] = field(default_factory=set)
-    files: int = 0
+    earlier: Sequence[Path] = ()
+    kept: list[Path] = field(default_factory=list)
     rows: int = 0
+    repeats: int = 0
     not_urls: int = 0
     roles: set[str] = field(default_factory=set)
     columns: set[str] = field(default_factory=set)
     on_chunk: Callable[[bool], None] | None = None  # Told whether the chunk has a user column.
+    _not_url_rows: list[np.ndarray] = field(default_factory=list, init=False)
 
     def keep_file(
         self, file: Source | Path, path: Path, mapping: Mapping[str, str] | None = None, zone: str = "", order: str = ""
@@ -58,6 +61,13 @@ class Intake:
         clock = Clock(Source(path, "the log"), {}, self.settings.time_zone, "mdy")
         self._keep(_numbered(frames), clock, path)
 
+    def drop_repeats(self) -> None:
+        """Call it after the last file, so that what several files hold counts once."""
+        removed = remove_repeats(self.earlier, self.kept)
+        self.rows, self.repeats = self.rows - len(removed), len(removed)
+        if self.repeats:
+            self.not_urls -= int(np.isin(np.concatenate(self._not_url_rows), removed).sum())
+
     def unused_columns(self, roles: Iterable[str]) -> dict[str, str]:
         """Of these roles, each that the log lacks, with a column whose name suggests it."""
         lacking = [role for role in roles if role not in self.roles]
@@ -65,7 +75,7 @@ class Intake:
 
     def _keep(self, frames: Iterable[pd.DataFrame], clock: "Clock", path: Path) -> None:
         write_log((self._convert(frame, clock) for frame in _in_blocks(frames)), path)
-        self.files += 1
+        self.kept.append(path)
 
     def _convert(self, frame: pd.DataFrame, clock: "Clock") -> pa.Table:
         self.columns.update(frame.columns)
@@ -81,9 +91,12 @@ class Intake:
             **{role: _blank_as_null(frame[role]) for role in ("zip", "county") if role in frame},
             "query": _blank_as_null(_plain_queries(frame["query"])),
             "region": pa.array(self._regions(frame, clock.source)),
-            "row": pa.array(frame.index.to_numpy() + self.files * ROWS_PER_FILE),
+            "row": pa.array(self._row_numbers(frame)),
         }
         return pa.table([columns.get(name, pa.nulls(len(frame))) for name in SCHEMA.names], SCHEMA.names).cast(SCHEMA)
+
+    def _row_numbers(self, frame: pd.DataFrame) -> np.ndarray:
+        return frame.index.to_numpy() + (len(self.earlier) + len(self.kept)) * ROWS_PER_FILE
 
     def _who(self, frame: pd.DataFrame) -> dict[str, pa.Array]:
         ids = {role: frame[role] for role in ("user", "session") if role in frame}
@@ -106,7 +119,8 @@ class Intake:
         clicked = (frame["url"] != "").to_numpy()
         kept = frame["url"].array.__arrow_array__()
         is_url = _is_web_address(kept) if self.settings.only_urls else clicked
-        self.not_urls += int((clicked & ~is_url).sum())
+        self._not_url_rows.append(self._row_numbers(frame)[clicked & ~is_url])
+        self.not_urls += len(self._not_url_rows[-1])
         clicks = is_url * (frame["clicks"].to_numpy() if "clicks" in frame else 1)
         return {"url": pc.if_else(clicks > 0, kept, None), "clicks": pa.array(clicks)}
 

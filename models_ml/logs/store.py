@@ -9,7 +9,7 @@
     clicks    1, or the row's count in a summed log; 0 without a URL
     region    "all" in a log without regions, "unknown" for a blank
     zip, county
-    row       the order of the rows, over all files
+    row       the order of the rows: the file's place in the log times ROWS_PER_FILE, plus the row's in the file
 
 Whatever else a log does not have is null.
 """
@@ -25,6 +25,7 @@ import pyarrow.parquet
 
 from models_ml.logs import engine
 
+ROWS_PER_FILE = 2**40
 SCHEMA = pa.schema(
     {
         "user": pa.int64(),
@@ -61,18 +62,6 @@ def write_log(chunks: Iterable[pa.Table], path: Path) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def same_rows(one: Path, other: Path) -> bool:
-    """Whether two kept files hold the same rows, in whatever order."""
-    first, second = (pyarrow.parquet.ParquetFile(path) for path in (one, other))
-    return first.metadata.num_rows == second.metadata.num_rows and _checksum(first) == _checksum(second)
-
-
-def _checksum(file: pyarrow.parquet.ParquetFile) -> int:
-    parts = file.iter_batches(columns=[name for name in SCHEMA.names if name != "row"])
-    hashes = (pd.util.hash_pandas_object(part.to_pandas(types_mapper=pd.ArrowDtype), index=False) for part in parts)
-    return sum(int(part.to_numpy().sum()) for part in hashes) % 2**64
 
 
 def hash_ids(ids: pd.Series, secret: str) -> pa.Array:

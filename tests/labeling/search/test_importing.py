@@ -85,3 +85,12 @@ def test_a_log_that_was_saved_another_way_adds_nothing(searches, import_log):
     assert "nothing was added" in import_log(searches, resaved).message
     assert len(list(searches.folder.glob("log/*"))) == 1
     assert "Imported" in import_log(searches, resaved.assign(URL=resaved["URL"].str.replace("http", "HTTP"))).message
+
+
+def test_a_log_that_overlaps_the_last_adds_only_its_new_rows(empty, import_log):
+    log = small_log()
+    log["time"] = pd.date_range("2021-04-01", periods=len(log), freq="min")
+    import_log(empty, log[:-2])
+    assert "counted once: 3" in import_log(empty, log[-5:]).message
+    assert summarise(empty)["rows"] == len(log)
+    assert "nothing was added" in import_log(empty, log).message

@@ -9,6 +9,7 @@ from labeling.studies.spec import load_spec
 from models_ml.graph.clickgraph import ClickGraph
 from models_ml.logs import engine
 from models_ml.logs.engine import F
+from models_ml.logs.intake import Intake
 from models_ml.logs.simulate import SimulatedLog
 from tests.conftest import ROOT
 from tests.models_ml.logs.logs import graphs_of
@@ -17,12 +18,13 @@ ON_SPARK = """
 import pathlib, sys
 from labeling.studies.spec import load_spec
 from models_ml.graph.building import build_graphs
-from models_ml.logs import engine, store
+from models_ml.logs import engine, repeats, store
 
 assert engine.on_spark()
 folder = pathlib.Path(sys.argv[1])
 for graph in build_graphs(store.read_log(folder / "log.parquet"), load_spec("vaccine-intent").search):
     graph.save(folder / graph.region)
+assert len(repeats.remove_repeats([folder / "log.parquet"], [folder / "again.parquet"])) == 10
 """
 # Start-up and code generation are nearly all of a small job's time.
 SPARK_OPTIONS = (
@@ -48,6 +50,9 @@ def test_spark_builds_the_same_graphs_as_duckdb(tmp_path):
     log = SimulatedLog(4000, regions=2).log()
     log.loc[:2, "query"] = ["covid " + "😀" * 94, "covid " + "😀" * 95, "vaccine roll out o'brien \\ é"]
     expected = graphs_of(log, tmp_path, load_spec("vaccine-intent").search)
+    Intake(load_spec("vaccine-intent").search, "secret", earlier=[tmp_path / "log.parquet"]).keep_frames(
+        [log[:10]], tmp_path / "again.parquet"
+    )
     spark = {"TALLYLOOP_ENGINE": "spark", "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_SUBMIT_ARGS": SPARK_OPTIONS}
     environment = {**os.environ, **spark, "PYTHONPATH": str(ROOT)}
     subprocess.run([sys.executable, "-c", ON_SPARK, tmp_path], env=environment, cwd=tmp_path, check=True)

@@ -1,0 +1,79 @@
+"""Rows that an earlier file of the same log holds already, as when two exports cover the same days."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from models_ml.logs import engine
+from models_ml.logs.engine import F, Window
+from models_ml.logs.store import ROWS_PER_FILE, SCHEMA, read_log, write_log
+
+TEXTS = ("query", "url", "region")
+
+
+def remove_repeats(earlier: Sequence[Path], new: Sequence[Path]) -> np.ndarray:
+    """Rewrites the `new` kept files without their repeats, and returns the `row` of each one removed.
+
+    Only a user or a session, with a time, shows that two rows are one event. Without those, only a whole file can be
+    known for a copy: two months of summed clicks share many rows by chance.
+    """
+    paths, removed = [*earlier, *new], [np.empty(0, np.int64)]
+    if len(paths) == 1:
+        return removed[0]
+    for path in _copies(paths) & set(new):
+        removed.append(pyarrow.parquet.read_table(path, columns=["row"])["row"].to_numpy())
+        write_log([], path)
+    events = _repeated_events(paths)
+    for number in np.unique(events // ROWS_PER_FILE):
+        if number >= len(earlier):
+            removed.append(events[events // ROWS_PER_FILE == number])
+            _remove(removed[-1], paths[number])
+    return np.concatenate(removed)
+
+
+def _repeated_events(paths: Sequence[Path]) -> np.ndarray:
+    rows = read_log(*paths).select(
+        "row",
+        "time",
+        F.coalesce("session", "user").alias("actor"),
+        F.shiftright("row", ROWS_PER_FILE.bit_length() - 1).alias("file"),
+        *(engine.key(F.col(name)).alias(name) for name in TEXTS),
+    )
+    moment = ["actor", "time"]
+    known = rows.where(F.col("actor").isNotNull() & F.col("time").isNotNull())
+    spans = known.groupBy(*moment).agg(F.min("file").alias("first"), F.max("file").alias("last"))
+    # Most logs have no moment in two files, and their texts are then never read.
+    with engine.computed_once(spans.where(F.col("first") < F.col("last")).select(*moment)) as shared:
+        if engine.to_pandas(shared.limit(1)).empty:
+            return np.empty(0, np.int64)
+        event = Window.partitionBy(*moment, *TEXTS)
+        rows = rows.join(shared, moment, "left_semi").select("row", "file", F.min("file").over(event).alias("first"))
+        return engine.to_pandas(rows.where(F.col("file") > F.col("first")).select("row"))["row"].to_numpy()
+
+
+def _remove(rows: np.ndarray, path: Path) -> None:
+    rows = np.sort(rows)
+
+    def others(part: pa.RecordBatch) -> pa.Table:
+        here = part["row"].to_numpy()
+        return pa.Table.from_batches([part.filter(rows.take(rows.searchsorted(here), mode="clip") != here)])
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        write_log(map(others, file.iter_batches()), path)
+
+
+def _copies(paths: Sequence[Path]) -> set[Path]:
+    """The files that hold just the rows of one before them, in whatever order."""
+    files = pd.DataFrame({"path": paths, "rows": [pyarrow.parquet.read_metadata(path).num_rows for path in paths]})
+    files = files[files["rows"].duplicated(keep=False)]
+    return set(files["path"][files["path"].map(_checksum).duplicated()])
+
+
+def _checksum(path: Path) -> int:
+    parts = pyarrow.parquet.ParquetFile(path).iter_batches(columns=[name for name in SCHEMA.names if name != "row"])
+    hashes = (pd.util.hash_pandas_object(part.to_pandas(types_mapper=pd.ArrowDtype), index=False) for part in parts)
+    return sum(int(part.to_numpy().sum()) for part in hashes) % 2**63
