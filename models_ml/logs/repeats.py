@@ -69,11 +69,13 @@ def _remove(rows: np.ndarray, path: Path) -> None:
 def _copies(paths: Sequence[Path]) -> set[Path]:
     """The files that hold just the rows of one before them, in whatever order."""
     files = pd.DataFrame({"path": paths, "rows": [pyarrow.parquet.read_metadata(path).num_rows for path in paths]})
-    files = files[files["rows"].duplicated(keep=False)]
+    files = files[files["rows"].duplicated(keep=False) & (files["rows"] > 0)]
     return set(files["path"][files["path"].map(_checksum).duplicated()])
 
 
-def _checksum(path: Path) -> int:
-    parts = pyarrow.parquet.ParquetFile(path).iter_batches(columns=[name for name in SCHEMA.names if name != "row"])
-    hashes = (pd.util.hash_pandas_object(part.to_pandas(types_mapper=pd.ArrowDtype), index=False) for part in parts)
-    return sum(int(part.to_numpy().sum()) for part in hashes) % 2**63
+def _checksum(path: Path) -> tuple[int, ...]:
+    cells = [engine.key(F.col(name)) if name in TEXTS else F.col(name) for name in SCHEMA.names if name != "row"]
+    rows = read_log(path).select(*(cell.alias(f"cell_{number}") for number, cell in enumerate(cells)))
+    # Spark's hash has only 32 bits, so two are summed.
+    sums = [F.sum(F.hash(F.lit(salt), *rows.columns) % 2**31).cast("bigint").alias(salt) for salt in ("a", "b")]
+    return tuple(engine.to_pandas(rows.agg(*sums)).iloc[0])

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -25,6 +26,7 @@ folder = pathlib.Path(sys.argv[1])
 for graph in build_graphs(store.read_log(folder / "log.parquet"), load_spec("vaccine-intent").search):
     graph.save(folder / graph.region)
 assert len(repeats.remove_repeats([folder / "log.parquet"], [folder / "again.parquet"])) == 10
+assert len(repeats.remove_repeats([folder / "log.parquet"], [folder / "copy.parquet"])) == int(sys.argv[2])
 """
 # Start-up and code generation are nearly all of a small job's time.
 SPARK_OPTIONS = (
@@ -53,9 +55,10 @@ def test_spark_builds_the_same_graphs_as_duckdb(tmp_path):
     Intake(load_spec("vaccine-intent").search, "secret", earlier=[tmp_path / "log.parquet"]).keep_frames(
         [log[:10]], tmp_path / "again.parquet"
     )
+    shutil.copy(tmp_path / "log.parquet", tmp_path / "copy.parquet")
     spark = {"TALLYLOOP_ENGINE": "spark", "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_SUBMIT_ARGS": SPARK_OPTIONS}
     environment = {**os.environ, **spark, "PYTHONPATH": str(ROOT)}
-    subprocess.run([sys.executable, "-c", ON_SPARK, tmp_path], env=environment, cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", ON_SPARK, tmp_path, str(len(log))], env=environment, cwd=tmp_path, check=True)
     assert len(expected) == 2
     for region, graph in expected.items():
         built = ClickGraph.load(tmp_path / region)

@@ -63,3 +63,9 @@ def test_rank_gives_overlapping_files_the_ranking_of_the_whole(tmp_path):
     (parts,) = rank_files([tmp_path / "early", tmp_path / "late"], logs.settings(), told.append)
     pd.testing.assert_frame_equal(parts, whole)
     assert "Rows that an earlier file holds too, counted once: 2." in told
+
+
+def test_summed_logs_that_differ_only_in_which_row_has_which_count_both_stay(tmp_path):
+    march = logs.table("query,url,clicks\nbook,https://a.example,1\nbook,https://b.example,2")
+    intake, kept = taken_in(tmp_path, [march, march.assign(clicks=["2", "1"])])
+    assert (kept["clicks"].sum(), intake.repeats) == (6, 0)
