@@ -27,8 +27,8 @@ ROUNDS = 2
 Say = Callable[[str], None]
 
 
-def run_search_study(study: Study, owner: Any, say: Say) -> None:
-    simulated = SimulatedLog()
+def run_search_study(study: Study, owner: Any, say: Say, rows: int = 200_000) -> None:
+    simulated = SimulatedLog(rows)
     concerns = SimulatedConcerns(simulated.people, seed=study.spec.seed)
     say(import_frame(study, pd.concat([simulated.log(), concerns.log()]), "simulated_searches.parquet", owner))
     urls, queries = simulated.urls, simulated.queries
