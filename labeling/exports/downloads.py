@@ -29,13 +29,15 @@ def archive_response(study: Study, user: Any) -> StreamingHttpResponse:
 
 
 def download(parts: Generator[bytes, None, None], name: str, mark: bytes = b"") -> StreamingHttpResponse:
-    # Taken now, so that a refusal is a message and not a broken download.
-    first = next(parts, b"")
-
     def content() -> Iterator[bytes]:
         with closing(parts):
+            first = next(parts, b"")
+            yield b""
             yield mark + first
             yield from parts
 
+    # Started now, so that a refusal is a message and not a broken download, and an unread response still closes.
+    started = content()
+    next(started)
     headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "no-store"}
-    return StreamingHttpResponse(content(), content_type=MEDIA_TYPES[name.rpartition(".")[2]], headers=headers)
+    return StreamingHttpResponse(started, content_type=MEDIA_TYPES[name.rpartition(".")[2]], headers=headers)

@@ -1,4 +1,5 @@
 import gzip
+import inspect
 import io
 import json
 import zipfile
@@ -13,6 +14,7 @@ from labeling.desk.models import Answer
 from labeling.exports import snapshot
 from labeling.exports.archive import archive
 from labeling.exports.catalogue import EXPORTS
+from labeling.exports.downloads import download
 from labeling.exports.exporting import TABLES, export
 from labeling.imports.uploads import import_path
 from models_ml.errors import InputError
@@ -129,7 +131,14 @@ def test_a_simulated_study_says_so_in_every_row_and_file_name(make_study, owner_
     vote(add_batch(study, 1)[0], "ann", "yes")
     assert rows(study, "answers", "simulated") == [[True]]
     assert b"simulated study" in content(study, "report", "html")
-    assert "simulated" in owner_client.get(f"/studies/{study.slug}/export/labels.csv")["Content-Disposition"]
+    response = owner_client.get(f"/studies/{study.slug}/export/labels.csv")
+    assert "simulated" in response["Content-Disposition"] and b"simulated" in response.getvalue()
+
+
+def test_a_download_that_nobody_reads_ends_its_export(transactional_db, study):
+    parts = export(study, "answers", "csv")
+    download(parts, "answers.csv").close()
+    assert inspect.getgeneratorstate(parts) == inspect.GEN_CLOSED
 
 
 def test_researchers_download_and_annotators_do_not(labeled, client):
