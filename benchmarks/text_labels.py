@@ -4,6 +4,7 @@ python -m benchmarks.text_labels {loop,small-text,rare} [--split test] [--seeds 
 """
 
 import tempfile
+from argparse import Namespace
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.text_sets import SETS, ask_small_text, context, f1, parse, read_set, score, show
+from benchmarks.text_sets import ask_small_text, context, f1, parse, read_set, score, show
 from models_ml.active.distilling import Distiller
 from models_ml.active.files import replay_file
 from models_ml.active.pool import Pool
@@ -39,14 +40,14 @@ def at_budgets(pool: Pool, labels: np.ndarray, settings: ActiveSettings) -> Iter
             yield len(bought), classifier
 
 
-def loop(split: str, seeds: int) -> None:
+def loop(options: Namespace) -> None:
     results = []
-    for name in SETS:
-        (pool, labels), test = pool_of(name), read_set(name, split)
+    for name in options.sets:
+        (pool, labels), test = pool_of(name), read_set(name, options.split)
         distil = Distiller(pool)
         features = {"default": pool.learner.features(test["text"].tolist())}
         features["distilled"] = distil.students.learner.features(test["text"].tolist())
-        for strategy, seed in product(["blend", "uncertainty", "random"], range(seeds)):
+        for strategy, seed in product(["blend", "uncertainty", "random"], range(options.seeds)):
             pool.learner.context.seed = seed
             trained = dict(at_budgets(pool, labels, ActiveSettings(strategy=strategy)))
             if strategy == "blend":
@@ -59,28 +60,28 @@ def loop(split: str, seeds: int) -> None:
     show(results, ["model", "strategy", "labels"])
 
 
-def small_text(split: str, seeds: int) -> None:
+def small_text(options: Namespace) -> None:
     results = []
     with tempfile.TemporaryDirectory() as folder:
-        for name in SETS:
-            (pool, labels), test = pool_of(name), read_set(name, split)
+        for name in options.sets:
+            (pool, labels), test = pool_of(name), read_set(name, options.split)
             classes, path = np.array(pool.learner.classes), Path(folder) / "set.npz"
             vectors = pool.learner.features(test["text"].tolist())["embedding"]
             np.savez(path, pool=pool.features["embedding"], labels=np.searchsorted(classes, labels), test=vectors)
-            for row in ask_small_text("loop", path, seeds):
+            for row in ask_small_text("loop", path, options.seeds):
                 figure = f1(test["label"], classes[row.pop("predicted")])
                 results.append({"set": name, "F1": figure, "calibration error": np.nan, **row})
     show(results, ["labels", "strategy"])
 
 
-def rare(split: str, seeds: int) -> None:
+def rare(options: Namespace) -> None:
     """No test file takes part: this counts what is bought. On dev, the dev file is the pool."""
-    labeled = read_set("goemotions_fear", "train" if split == "test" else "dev")
+    labeled = read_set("goemotions_fear", "train" if options.split == "test" else "dev")
     expected = 300 * (labeled["label"] == "yes").mean()
     found = {}
     for strategy, hints in product(["blend", "likeliest"], [{}, HINTS]):
         settings = ActiveSettings(strategy=strategy, **hints)
-        found[strategy, bool(hints)] = [positives(labeled, 300, settings, seed) for seed in range(seeds)]
+        found[strategy, bool(hints)] = [positives(labeled, 300, settings, seed) for seed in range(options.seeds)]
     table = pd.DataFrame(found).T.rename_axis(["strategy", "hints"])
     print(table.assign(mean=table.mean(axis=1), ratio=table.mean(axis=1) / expected).round(1).to_string())
     print(f"Random sampling expects {expected:.2f} positives in 300.")
@@ -98,4 +99,4 @@ def positives(labeled: pd.DataFrame, budget: int, settings: ActiveSettings, seed
 if __name__ == "__main__":
     parts = {"loop": loop, "small-text": small_text, "rare": rare}
     options = parse(__doc__, parts)
-    parts[options.part](options.split, options.seeds)
+    parts[options.part](options)

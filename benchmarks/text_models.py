@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import timed
-from benchmarks.text_sets import SETS, context, parse, read_set, score, show
+from benchmarks.text_sets import context, parse, read_set, score, show
 from models_ml.active.files import train_for
 from models_ml.active.pool import SAMPLE_SIZE, fair_sample
 from models_ml.text.classifier import ENSEMBLES, Classifier, Learner
@@ -38,7 +38,7 @@ def with_relatives(trained: Classifier, texts: pd.Series) -> Iterator[tuple[Clas
 def main() -> None:
     options = parse(__doc__, PARTS)
     results, seconds = [], []
-    for name, seed in product(SETS, range(options.seeds)):
+    for name, seed in product(options.sets, range(options.seeds)):
         train, test = read_set(name, "train"), read_set(name, options.split)
         training = timed(partial(train_for, train, test["text"], context(seed, model=PARTS[options.part]), print))
         seconds.append(training.cpu)

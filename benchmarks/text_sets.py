@@ -24,6 +24,7 @@ def parse(description: str | None, parts: dict[str, Any]) -> Namespace:
     parser.add_argument("part", choices=parts)
     parser.add_argument("--split", choices=["dev", "test"], default="dev", help="Choose settings on dev only.")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     return parser.parse_args()
 
 

@@ -1,6 +1,6 @@
 """A round on a 100k pool beside small-text, and labeling 1.1M tweets beside scikit-learn.
 
-python -m benchmarks.text_speed {round,corpus}
+python -m benchmarks.text_speed {round,corpus,study}
 """
 
 import os
@@ -16,6 +16,7 @@ from scipy import sparse
 
 from annotator.home import home_path
 from benchmarks.common import DATA, ROOT, timed
+from benchmarks.platforms.ours import STUDY
 from benchmarks.text_sets import ask_small_text, context, peer_command, read_set
 from models_ml.active.distilling import Distiller
 from models_ml.active.pool import Pool
@@ -98,8 +99,33 @@ def corpus(folder: Path) -> None:
     measure("scikit-learn", peer_command("text_tfidf_peer.py", "predict", pipeline, pool, output))
 
 
+def write_study(folder: Path) -> None:
+    (folder / "main.toml").write_text(STUDY.format(name="main").replace("ngrams", "default"))
+    write_table(pd.DataFrame({"id": np.arange(CORPUS), "text": spliced_tweets(CORPUS)}), folder / "pool.csv")
+    train = read_set(SET, "train")[:LABELS]
+    votes = pd.DataFrame({"item": [f"real{row}" for row in range(LABELS)], **train[["text", "label"]]})
+    write_table(pd.concat(votes.assign(worker=f"copy{copy}") for copy in range(3)), folder / "votes.csv")
+
+
+def study(folder: Path) -> None:
+    """The same corpus in a new installation's database. Each of the set's labels stands for three votes."""
+    with ProcessPoolExecutor(1) as helper:
+        helper.submit(write_study, folder).result()
+    os.environ.update(TALLYLOOP_HOME=str(folder / "home"), DATABASE_URL="", REDIS_URL="")
+    steps = {
+        "Create": ["create_study", folder / "main.toml"],
+        "Import the corpus": ["import_file", "main", folder / "pool.csv"],
+        "Import the votes": ["import_file", "main", folder / "votes.csv"],
+        "First round": ["retrain", "main"],
+        "Next round": ["retrain", "main"],
+        "Label the corpus": ["predict", "main"],
+    }
+    for title, arguments in steps.items():
+        measure(title, [sys.executable, ROOT / "manage.py", *arguments])
+
+
 if __name__ == "__main__":
-    parts = {"round": one_round, "corpus": corpus}
+    parts = {"round": one_round, "corpus": corpus, "study": study}
     if sys.argv[1:] not in [[name] for name in parts]:
         raise SystemExit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
