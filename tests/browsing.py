@@ -20,8 +20,9 @@ def find_chromium():
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)
     if not find_chromium():
         if os.environ.get("TALLYLOOP_REQUIRE_BROWSER"):
             pytest.fail("Chromium is required, and was not found")

@@ -15,6 +15,7 @@ def test_a_cluster_is_labeled_and_filed_and_gets_a_ratio(page, live_server, make
 
     page.get_by_role("link", name="Label clusters").click()
     expect(page.get_by_role("heading", name="Commonest searches")).to_be_visible()
+    page.wait_for_load_state()
     page.keyboard.press("1")
     page.keyboard.type("Worries about one thing")
     page.keyboard.press("Control+Enter")
@@ -24,6 +25,8 @@ def test_a_cluster_is_labeled_and_filed_and_gets_a_ratio(page, live_server, make
     page.get_by_label("New subcategory").fill("Worries")
     page.get_by_label("In category").fill("Doubts")
     page.get_by_role("button", name="Add").click()
+    expect(page.get_by_role("alert")).to_contain_text("is a subcategory of")
+    page.wait_for_load_state()
     card = page.get_by_role("region").filter(has_text="Worries about one thing")
     card.get_by_label("Subcategory", exact=True).select_option(label="Worries")
     expect(card.get_by_role("status")).to_have_text("Saved")

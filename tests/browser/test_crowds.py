@@ -20,7 +20,6 @@ from tests.standins.people import launch, synced
 
 # ruff: noqa: F811
 
-expect.set_options(timeout=30_000)
 SANDBOX = "https://workersandbox.mturk.com"
 
 

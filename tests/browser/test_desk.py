@@ -7,8 +7,6 @@ from labeling.studies.models import Study
 from tests.browsing import serious_findings, sign_in_page
 from tests.fixtures import PASSWORD, add_batch, add_member
 
-expect.set_options(timeout=30_000)
-
 EVERY_TYPE = [
     {"id": "tone", "type": "scale", "prompt": "How warm?", "options": ["cold", "mild", "warm"]},
     {"id": "topics", "type": "multiple", "prompt": "About?", "options": ["rain", "sun", "wind"]},
