@@ -26,6 +26,7 @@ def sit_down(live_server, page):
 
 def has_answered(page, count):
     expect(page.locator("#own-progress")).to_have_text(f"{count} answered")
+    page.wait_for_load_state()
 
 
 def stored():

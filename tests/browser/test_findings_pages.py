@@ -8,6 +8,7 @@ def test_an_owner_uploads_a_table_maps_it_and_downloads_the_image(page, live_ser
     page.get_by_label("A table or a file of shapes").set_input_files(tmp_path / "rates.csv")
     page.get_by_role("button", name="Upload").click()
     page.get_by_role("link", name="Map", exact=True).click()
+    page.wait_for_load_state()
     page.get_by_label("Table", exact=True).select_option("rates.csv")
     page.get_by_label("Regions").select_option("State")
     page.get_by_label("Values").select_option("Share")

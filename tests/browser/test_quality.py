@@ -18,6 +18,7 @@ def test_an_owner_reads_the_report_and_corrects_a_disputed_label(page, live_serv
     assert serious_findings(page) == []
 
     page.get_by_role("link", name="Adjudicate").click()
+    page.wait_for_load_state()
     assert serious_findings(page) == []
     page.locator("form", has_text="hard to say").get_by_role("button", name="no", exact=True).click()
     expect(page.get_by_text("Labeled as no.")).to_be_focused()
