@@ -80,7 +80,6 @@ def form_cohorts(
     users: pd.DataFrame, dates: Dates, caliper: float, privacy: Privacy, seed: int = 0
 ) -> tuple[Cohorts, Report]:
     """Matches the steady `users`: user, region, monthly_queries, area, weight, first_intent and sure_intent."""
-    users = users.sort_values("user", ignore_index=True)
     late, early = users[users["first_intent"] >= dates.late_from], users[users["first_intent"] <= dates.early_until]
     late_rows, early_rows = match(late, early, caliper, seed)
     if len(late_rows) < (floor := max(privacy.region_users, 2)):

@@ -48,15 +48,18 @@ def steady_users(
 
     `region` is the home in which users are matched. `area` is the home at the geography's level, and `weight` its
     residents for each active user. A user who lacks a region or a weight is left out.
+    Users come in order of their first search: an order by hash would give each study's secret a say in the matching.
     """
-    searches = log.select("user", "day", "time", "query", "region", "zip", "county")
+    searches = log.select("user", "day", "time", "query", "region", "zip", "county", "row")
     with (
         engine.computed_once(first_intents(log, classifier)) as intents,
         engine.computed_once(searches.join(intents.select("user"), "user")) as theirs,
     ):
         activity = _activity(theirs, extent, settings)
         dates = intents.select("user", F.col("model").alias("first_intent"), F.col("labels").alias("sure_intent"))
-        users = engine.to_pandas(activity.join(dates, "user"))
+        starts = theirs.groupBy("user").agg(F.min("time").alias("start"), F.min("row").alias("first_row"))
+        users = engine.to_pandas(activity.join(dates, "user").join(starts, "user"))
+        users = users.sort_values(["start", "first_row"], ignore_index=True).drop(columns=["start", "first_row"])
         if users.empty:
             raise InputError(
                 f"Nobody who showed the intent has a home {extent.match_level} and {settings.active_queries} queries "

@@ -22,12 +22,12 @@ CLASSIFIER = Classifier(SEARCH, pd.DataFrame(LABELS, columns=["url", "positive",
 ONE_QUERY = FindingsSettings(active_queries=1, home_queries=1)
 
 
-def kept(folder, rows):
+def kept(folder, rows, secret="secret"):
     """From rows of user, day in 2021, query and url. Users whose names start with "far" live in another ZIP."""
     table = pd.DataFrame(rows, columns=["user", "time", "query", "url"])
     table = table.assign(time="2021-" + table["time"], county="01001")
     table["zip"] = table["user"].str.startswith("far").map({False: "01234", True: "05678"})
-    Intake(SEARCH, "secret").keep_frames([table], folder / "log.parquet")
+    Intake(SEARCH, secret).keep_frames([table], folder / "log.parquet")
     return read_log(folder)
 
 
@@ -60,6 +60,14 @@ def test_only_users_with_an_intent_who_are_active_in_every_month_count(tmp_path)
     assert pd.isna(bob["sure_intent"])
     assert ann["monthly_queries"] == pytest.approx(5 / 3)
     assert (ann["weight"], far["weight"]) == pytest.approx((1100 / (11 / 3), 70))
+
+
+@pytest.mark.parametrize("secret", ["one", "another"])
+def test_the_order_of_users_owes_nothing_to_the_secret(tmp_path, secret):
+    names = list("abcdefgh")
+    log = kept(tmp_path, steady(*names) + [(name, "02-01", "book it", "") for name in names], secret)
+    users = steady_users(log, Extent(log), CLASSIFIER, ONE_QUERY, Geography("zip", 1))
+    assert users["user"].tolist() == hash_ids(pd.Series(names), secret).to_pylist()
 
 
 def test_a_log_without_users_cannot_have_cohorts(tmp_path):
