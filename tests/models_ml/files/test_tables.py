@@ -116,7 +116,7 @@ def test_a_mapping_overrides_a_column_that_has_the_roles_name(save):
         ('{"item": 1, "text": ' + "[" * 60 + "]" * 60 + "}", "nested deeper than the limit"),
         ("[" * 100_000, "nested deeper than the limit"),
         ("item,text\n1," + "x" * 1_000_001, "a cell is over the limit"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or cut short"),
         (b"PAR1 and then nothing", "Parquet file is damaged"),
         ("<!DOCTYPE html><p>Sign in", "not a table"),
     ],
