@@ -74,8 +74,12 @@ def one_round(folder: Path) -> None:
     print(peers.assign(ratio=peers["cpu"] / ours).round(3).to_string())
 
 
-def write_inputs(folder: Path) -> None:
+def write_corpus(folder: Path) -> None:
     write_table(pd.DataFrame({"id": np.arange(CORPUS), "text": spliced_tweets(CORPUS)}), folder / "pool.csv")
+
+
+def write_inputs(folder: Path) -> None:
+    write_corpus(folder)
     train = read_set(SET, "train")
     pool = Pool(train["text"].tolist(), Learner(["no", "yes"], context()))
     teacher = pool.train(pool.examples(np.arange(len(train)), train["label"].tolist()))
@@ -101,7 +105,7 @@ def corpus(folder: Path) -> None:
 
 def write_study(folder: Path) -> None:
     (folder / "main.toml").write_text(STUDY.format(name="main").replace("ngrams", "default"))
-    write_table(pd.DataFrame({"id": np.arange(CORPUS), "text": spliced_tweets(CORPUS)}), folder / "pool.csv")
+    write_corpus(folder)
     train = read_set(SET, "train")[:LABELS]
     votes = pd.DataFrame({"item": [f"real{row}" for row in range(LABELS)], **train[["text", "label"]]})
     write_table(pd.concat(votes.assign(worker=f"copy{copy}") for copy in range(3)), folder / "votes.csv")

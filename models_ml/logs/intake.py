@@ -41,11 +41,14 @@ class Intake:
     kept: list[Path] = field(default_factory=list)
     rows: int = 0
     repeats: int = 0
-    not_urls: int = 0
     roles: set[str] = field(default_factory=set)
     columns: set[str] = field(default_factory=set)
     on_chunk: Callable[[bool], None] | None = None  # Told whether the chunk has a user column.
     _not_url_rows: list[np.ndarray] = field(default_factory=list, init=False)
+
+    @property
+    def not_urls(self) -> int:
+        return sum(map(len, self._not_url_rows))
 
     def keep_file(
         self, file: Source | Path, path: Path, mapping: Mapping[str, str] | None = None, zone: str = "", order: str = ""
@@ -66,7 +69,8 @@ class Intake:
         removed = remove_repeats(self.earlier, self.kept)
         self.rows, self.repeats = self.rows - len(removed), len(removed)
         if self.repeats:
-            self.not_urls -= int(np.isin(np.concatenate(self._not_url_rows), removed).sum())
+            rows = np.concatenate(self._not_url_rows)
+            self._not_url_rows = [rows[~np.isin(rows, removed)]]
 
     def unused_columns(self, roles: Iterable[str]) -> dict[str, str]:
         """Of these roles, each that the log lacks, with a column whose name suggests it."""
@@ -84,19 +88,17 @@ class Intake:
         self.rows += len(frame)
         if self.on_chunk:
             self.on_chunk("user" in frame)
+        rows = frame.index.to_numpy() + (len(self.earlier) + len(self.kept)) * ROWS_PER_FILE
         columns = {
             **self._who(frame),
             **self._when(frame),
-            **self._clicks(frame),
+            **self._clicks(frame, rows),
             **{role: _blank_as_null(frame[role]) for role in ("zip", "county") if role in frame},
             "query": _blank_as_null(_plain_queries(frame["query"])),
             "region": pa.array(self._regions(frame, clock.source)),
-            "row": pa.array(self._row_numbers(frame)),
+            "row": pa.array(rows),
         }
         return pa.table([columns.get(name, pa.nulls(len(frame))) for name in SCHEMA.names], SCHEMA.names).cast(SCHEMA)
-
-    def _row_numbers(self, frame: pd.DataFrame) -> np.ndarray:
-        return frame.index.to_numpy() + (len(self.earlier) + len(self.kept)) * ROWS_PER_FILE
 
     def _who(self, frame: pd.DataFrame) -> dict[str, pa.Array]:
         ids = {role: frame[role] for role in ("user", "session") if role in frame}
@@ -115,12 +117,11 @@ class Intake:
         seconds = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         return {"time": pa.array(seconds), "day": pa.array(local.to_numpy().astype("datetime64[D]"))}
 
-    def _clicks(self, frame: pd.DataFrame) -> dict[str, pa.Array]:
+    def _clicks(self, frame: pd.DataFrame, rows: np.ndarray) -> dict[str, pa.Array]:
         clicked = (frame["url"] != "").to_numpy()
         kept = frame["url"].array.__arrow_array__()
         is_url = _is_web_address(kept) if self.settings.only_urls else clicked
-        self._not_url_rows.append(self._row_numbers(frame)[clicked & ~is_url])
-        self.not_urls += len(self._not_url_rows[-1])
+        self._not_url_rows.append(rows[clicked & ~is_url])
         clicks = is_url * (frame["clicks"].to_numpy() if "clicks" in frame else 1)
         return {"url": pc.if_else(clicks > 0, kept, None), "clicks": pa.array(clicks)}
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from models_ml.logs import engine
-from models_ml.logs.engine import F, Window
+from models_ml.logs.engine import F, Frame, Window
 from models_ml.logs.store import ROWS_PER_FILE, SCHEMA, read_log, write_log
 
 TEXTS = ("query", "url", "region")
@@ -24,24 +24,27 @@ def remove_repeats(earlier: Sequence[Path], new: Sequence[Path]) -> np.ndarray:
     paths, removed = [*earlier, *new], [np.empty(0, np.int64)]
     if len(paths) == 1:
         return removed[0]
-    for path in _copies(paths) & set(new):
+    for path in _copies(earlier, new):
         removed.append(pyarrow.parquet.read_table(path, columns=["row"])["row"].to_numpy())
         write_log([], path)
     events = _repeated_events(paths)
-    for number in np.unique(events // ROWS_PER_FILE):
+    for number, rows in pd.Series(events).groupby(events // ROWS_PER_FILE):
         if number >= len(earlier):
-            removed.append(events[events // ROWS_PER_FILE == number])
+            removed.append(rows.to_numpy())
             _remove(removed[-1], paths[number])
     return np.concatenate(removed)
 
 
+def _keyed(*paths: Path) -> Frame:
+    columns = (engine.key(F.col(name)).alias(name) if name in TEXTS else name for name in SCHEMA.names)
+    return read_log(*paths).select(*columns)
+
+
 def _repeated_events(paths: Sequence[Path]) -> np.ndarray:
-    rows = read_log(*paths).select(
-        "row",
-        "time",
+    rows = _keyed(*paths).select(
+        *("row", "time", *TEXTS),
         F.coalesce("session", "user").alias("actor"),
         F.shiftright("row", ROWS_PER_FILE.bit_length() - 1).alias("file"),
-        *(engine.key(F.col(name)).alias(name) for name in TEXTS),
     )
     moment = ["actor", "time"]
     known = rows.where(F.col("actor").isNotNull() & F.col("time").isNotNull())
@@ -66,16 +69,15 @@ def _remove(rows: np.ndarray, path: Path) -> None:
         write_log(map(others, file.iter_batches()), path)
 
 
-def _copies(paths: Sequence[Path]) -> set[Path]:
-    """The files that hold just the rows of one before them, in whatever order."""
-    files = pd.DataFrame({"path": paths, "rows": [pyarrow.parquet.read_metadata(path).num_rows for path in paths]})
-    files = files[files["rows"].duplicated(keep=False) & (files["rows"] > 0)]
-    return set(files["path"][files["path"].map(_checksum).duplicated()])
+def _copies(earlier: Sequence[Path], new: Sequence[Path]) -> set[Path]:
+    """The `new` files that hold just the rows of one before them, in whatever order."""
+    sizes = pd.Series({path: pyarrow.parquet.read_metadata(path).num_rows for path in [*earlier, *new]})
+    alike = sizes.index[sizes.duplicated(keep=False) & (sizes > 0) & sizes.isin(sizes.iloc[len(earlier) :])]
+    return set(alike[pd.Series(map(_checksum, alike)).duplicated()]) & set(new)
 
 
 def _checksum(path: Path) -> tuple[int, ...]:
-    cells = [engine.key(F.col(name)) if name in TEXTS else F.col(name) for name in SCHEMA.names if name != "row"]
-    rows = read_log(path).select(*(cell.alias(f"cell_{number}") for number, cell in enumerate(cells)))
+    rows = _keyed(path).select(*(name for name in SCHEMA.names if name != "row"))
     # Spark's hash has only 32 bits, so two are summed.
     sums = [F.sum(F.hash(F.lit(salt), *rows.columns) % 2**31).cast("bigint").alias(salt) for salt in ("a", "b")]
     return tuple(engine.to_pandas(rows.agg(*sums)).iloc[0])

@@ -51,10 +51,9 @@ def test_spark_builds_the_same_graphs_as_duckdb(tmp_path):
     pytest.importorskip("pyspark")
     log = SimulatedLog(4000, regions=2).log()
     log.loc[:2, "query"] = ["covid " + "😀" * 94, "covid " + "😀" * 95, "vaccine roll out o'brien \\ é"]
-    expected = graphs_of(log, tmp_path, load_spec("vaccine-intent").search)
-    Intake(load_spec("vaccine-intent").search, "secret", earlier=[tmp_path / "log.parquet"]).keep_frames(
-        [log[:10]], tmp_path / "again.parquet"
-    )
+    search = load_spec("vaccine-intent").search
+    expected = graphs_of(log, tmp_path, search)
+    Intake(search, "secret", earlier=[tmp_path / "log.parquet"]).keep_frames([log[:10]], tmp_path / "again.parquet")
     shutil.copy(tmp_path / "log.parquet", tmp_path / "copy.parquet")
     spark = {"TALLYLOOP_ENGINE": "spark", "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_SUBMIT_ARGS": SPARK_OPTIONS}
     environment = {**os.environ, **spark, "PYTHONPATH": str(ROOT)}
